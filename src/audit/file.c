@@ -6,6 +6,7 @@
 #include "audit/long_form.h"
 #include "io/document/lines.h"
 #include "io/document/readers.h"
+#include "io/xlsx/reader.h"
 
 /* An audit that checked nothing must not pass. */
 static gc_status check_readable(const char *name, const gc_claim *claims, size_t count,

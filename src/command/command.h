@@ -42,6 +42,7 @@ extern const cmd_command cmd_peak_command;
 extern const cmd_command cmd_roofline_command;
 extern const cmd_command cmd_gemm_command;
 extern const cmd_command cmd_calibrate_command;
+extern const cmd_command cmd_workbook_command;
 extern const cmd_command cmd_audit_command;
 extern const cmd_command cmd_measure_command;
 extern const cmd_command cmd_llm_command;

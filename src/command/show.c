@@ -1,3 +1,4 @@
+#include "command/show.h"
 #include "command/explain.h"
 #include "command/paths.h"
 #include "command/show_card.h"
@@ -58,7 +59,7 @@ static void list_columns(gc_buffer *list)
     gc_buffer_add(list, columns, sizeof columns);
 }
 
-static row_cell cell_of(const gc_gpu *gpu, gc_field field)
+row_cell cmd_field_cell(const gc_gpu *gpu, gc_field field)
 {
     const gc_value *value = gc_gpu_effective_value(gpu, field);
     if (!value->provenance)
@@ -73,16 +74,14 @@ static gc_status write_row(cmd_call *call, const gc_gpu *gpu, gc_error *error)
 {
     row_cell cells[COLUMN_COUNT] = {cmd_gpu_cell(call, gpu)};
     for (gc_field field = 0; field < GC_FIELD_COUNT; field++)
-        cells[column_of_field(field)] = cell_of(gpu, field);
+        cells[column_of_field(field)] = cmd_field_cell(gpu, field);
     for (gc_derived derived = 0; derived < GC_DERIVED_COUNT; derived++) {
         gc_inputs inputs = {0};
         cells[column_of_derived(derived)] = cell_real(gc_derive(gpu, derived, &inputs));
     }
-    gc_inputs core = {0};
-    for (gc_field field = GC_FIELD_SMS; field <= GC_FIELD_MEMORY_MTS; field++)
-        gc_gpu_use(gpu, field, &core);
+
     cells[COLUMN_LIKE] = cell_text(gpu->origin);
-    cells[COLUMN_EVIDENCE] = cell_text(gc_grade_name(gc_inputs_grade(&core)));
+    cells[COLUMN_EVIDENCE] = cell_text(gc_grade_name(gc_gpu_evidence(gpu)));
     return cmd_row(call, cells, error);
 }
 
@@ -94,7 +93,7 @@ static void explain_gpu(cmd_call *call, const gc_gpu *gpu)
             cmd_explain_derived(call, gpu, derived);
     cmd_explain_heading(call, "%s: primitives", gpu->id);
     for (gc_field field = 0; field < GC_FIELD_COUNT; field++) {
-        const row_cell cell = cell_of(gpu, field);
+        const row_cell cell = cmd_field_cell(gpu, field);
         gc_number_text scratch;
         if (gc_gpu_knows(gpu, field) && !gc_field_is_text(field))
             cmd_explain_source(call, gc_field_describe(field)->name,

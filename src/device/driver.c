@@ -1,8 +1,8 @@
 #include "device/driver.h"
 
+#include "base/library.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "device/library.h"
 
 #include <stdio.h>
 

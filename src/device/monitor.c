@@ -1,7 +1,7 @@
 #include "device/monitor.h"
 
+#include "base/library.h"
 #include "base/memory.h"
-#include "device/library.h"
 
 /* From nvml.h, whose functions return 0 for success. */
 enum {

@@ -1,7 +1,7 @@
 #include "device/session.h"
 
+#include "base/library.h"
 #include "base/memory.h"
-#include "device/library.h"
 
 #include <stdlib.h>
 #include <time.h>

@@ -135,6 +135,13 @@ gc_status gc_csv_find_layout(gc_span head, const char *file_name, gc_csv_schema 
     return GC_OK;
 }
 
+int gc_csv_fit_of(gc_span head, const void *schema)
+{
+    candidate best = {.missing = ""};
+    search_header(head, *(const gc_csv_schema *)schema, ',', &best);
+    return !best.missing + is_settled(&best);
+}
+
 static bool is_whole_text(const gc_number_text *plain)
 {
     double value;

@@ -16,9 +16,10 @@ typedef struct {
 typedef struct {
     const gc_csv_field *fields;
     size_t count;
+    const char *usual_sheet; /* or NULL: where a workbook has it */
 } gc_csv_schema;
 
-#define GC_CSV_SCHEMA(array) ((gc_csv_schema){array, GC_COUNT(array)})
+#define GC_CSV_SCHEMA(array) ((gc_csv_schema){array, GC_COUNT(array), NULL})
 #define GC_CSV_ABSENT SIZE_MAX
 
 typedef struct {
@@ -32,6 +33,9 @@ size_t gc_csv_schema_find(gc_csv_schema schema, const char *heading);
 /* The header is the first row, under any usual delimiter, that names every required field. */
 gc_status gc_csv_find_layout(gc_span head, const char *file_name, gc_csv_schema schema,
                              gc_csv_layout *layout, gc_error *error);
+
+/* For a gc_sheet_wish, whose context is the schema. */
+int gc_csv_fit_of(gc_span head, const void *schema);
 
 /* A cell read with each decimal mark. */
 typedef struct {

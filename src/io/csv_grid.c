@@ -1,6 +1,7 @@
 #include "io/csv_grid.h"
 
 #include "io/csv_dialect.h"
+#include "io/xlsx/as_text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -147,14 +148,24 @@ static gc_status read_rows(gc_csv_records *records, grid_dialect dialect, gc_gri
     }
 }
 
+static int fit_of(gc_span head, const void *context)
+{
+    (void)context;
+    return try_delimiter(head, &(grid_dialect){.delimiter = ','}) ? 2 : 0;
+}
+
 gc_status gc_csv_read_grid(gc_source source, gc_grid_visitor visit, void *context, gc_grid *grid,
                            gc_error *error)
 {
     GC_SCOPED_TEXT(text);
-    GC_TRY(gc_text_open(&text, source, error));
+    GC_TRY(gc_text_open_table(&text, source, (gc_sheet_wish){.fit_of = fit_of}, error));
     gc_span head;
     GC_TRY(gc_text_head(&text, &head, error));
-    const grid_dialect dialect = find_dialect(head);
+    grid_dialect dialect = text.is_sheet ? (grid_dialect){.delimiter = ','} : find_dialect(head);
+    if (text.is_sheet) {
+        try_delimiter(head, &dialect);
+        dialect.shows_point = dialect.shows_comma = false;
+    }
     GC_SCOPED_RECORDS(records, &text, dialect.delimiter);
     return read_rows(&records, dialect, visit, context, grid, error);
 }

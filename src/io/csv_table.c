@@ -1,5 +1,7 @@
 #include "io/csv_table.h"
 
+#include "io/xlsx/as_text.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -101,7 +103,8 @@ gc_status gc_csv_adopt(gc_text_reader *text, gc_csv_schema schema, gc_csv_table 
 gc_status gc_csv_open(gc_source source, gc_csv_schema schema, gc_csv_table **table, gc_error *error)
 {
     GC_SCOPED_TEXT(text);
-    GC_TRY(gc_text_open(&text, source, error));
+    GC_TRY(gc_text_open_table(&text, source,
+                              (gc_sheet_wish){gc_csv_fit_of, &schema, schema.usual_sheet}, error));
     GC_TRY(gc_csv_adopt(&text, schema, table, error));
     (*table)->decimal_mark = source.decimal_mark;
     return GC_OK;
@@ -161,13 +164,19 @@ const char *gc_csv_text(const gc_csv_table *table, size_t field)
     return gc_csv_cell(&table->records, table->column_of_field[field]);
 }
 
+bool gc_csv_is_sheet(const gc_csv_table *table)
+{
+    return table->text.is_sheet;
+}
+
 static void survey(gc_csv_table *table)
 {
     if (table->surveyed)
         return;
     const char shown = gc_csv_survey_numbers(table->head, table->layout, table->headings,
                                              table->column_count, table->kinds, table->undeclared);
-    if (!table->decimal_mark)
+    /* A sheet's stored numbers say nothing of those that were typed as text. */
+    if (!table->decimal_mark && !table->text.is_sheet)
         table->decimal_mark = shown;
     table->surveyed = true;
 }
@@ -179,7 +188,10 @@ static gc_status read_plain(gc_csv_table *table, size_t column, gc_number_text *
     const gc_csv_readings readings =
         gc_csv_readings_of(cell, table->kinds[column], table->layout.delimiter);
     if (!readings.with_point && !readings.with_comma)
-        return GC_FAIL(error, GC_ERR_INPUT, "'%.60s' is not a number", cell);
+        return GC_FAIL(error, GC_ERR_INPUT, "'%.60s' is not a number%s", cell,
+                       gc_csv_is_bare_formula(table, cell)
+                           ? "; a formula has no result until a spreadsheet has saved the file"
+                           : "");
     if (!table->decimal_mark && gc_csv_is_ambiguous(&readings))
         survey(table);
     return gc_csv_settle_reading(cell, &readings, table->decimal_mark, table->layout.delimiter,

@@ -31,6 +31,14 @@ const char *gc_csv_text(const gc_csv_table *table, size_t field);
 /* NAN for an empty cell or a placeholder such as "n/a". */
 gc_status gc_csv_number(gc_csv_table *table, size_t field, double *value, gc_error *error);
 
+bool gc_csv_is_sheet(const gc_csv_table *table);
+
+/* Scripts that edit a workbook save its formulas without their results. */
+static inline bool gc_csv_is_bare_formula(const gc_csv_table *table, const char *cell)
+{
+    return cell[0] == '=' && gc_csv_is_sheet(table);
+}
+
 /* Columns in the file's order, for those that the schema does not name. */
 size_t gc_csv_column_count(const gc_csv_table *table);
 const char *gc_csv_column_heading(const gc_csv_table *table, size_t column);

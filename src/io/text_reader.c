@@ -96,8 +96,10 @@ static const char *utf16_kind(gc_span start)
 
 static const char *binary_kind(gc_span start)
 {
-    if (starts_with(start, "PK\3\4", 4) || starts_with(start, "\xd0\xcf\x11\xe0", 4))
-        return "a workbook or archive; save the one sheet or array by itself";
+    if (starts_with(start, "PK\3\4", 4))
+        return "a workbook or archive, where text is needed";
+    if (starts_with(start, "\xd0\xcf\x11\xe0", 4))
+        return "an old or encrypted workbook; save it as plain .xlsx or as CSV";
     if (starts_with(start, "\x1f\x8b", 2))
         return "compressed; pipe it through zcat and name the file '-'";
     return NULL;

@@ -15,6 +15,7 @@ typedef struct {
     int descriptor;   /* -1 for memory */
     bool exhausted;
     bool after_carriage_return;
+    bool is_sheet;        /* a workbook's, as CSV with commas and decimal points */
     const char *encoding; /* if it was named, or is UTF-16 */
     gc_listener listener;
     iconv_t converter; /* from that encoding, or else for stray bytes; NULL until needed */

@@ -31,8 +31,10 @@ static void add_peak(const gc_gpu *gpu, gc_path path, gc_input rate, const gc_te
     if (!rate.provenance || peaks->count == GC_MOST_PEAKS)
         return;
     gc_peak *peak = &peaks->items[peaks->count++];
-    *peak =
-        (gc_peak){.path = path, .mac_per_clock = rate.value, .note = tensor ? tensor->note : ""};
+    *peak = (gc_peak){.path = path,
+                      .mac_per_clock = rate.value,
+                      .note = tensor ? tensor->note : "",
+                      .tensor = tensor};
     gc_inputs *inputs = &peak->inputs;
     const double sms = gc_gpu_use(gpu, GC_FIELD_SMS, inputs);
     const double subcores = gc_gpu_use(gpu, GC_FIELD_SUBCORES, inputs);
@@ -54,24 +56,32 @@ static void add_peak(const gc_gpu *gpu, gc_path path, gc_input rate, const gc_te
     peak->evidence = gc_inputs_grade(inputs);
 }
 
+gc_field gc_lanes_field(gc_dtype dtype)
+{
+    switch (dtype) {
+    case GC_FP64:
+        return GC_FIELD_FP64_LANES;
+    case GC_FP32:
+        return GC_FIELD_FP32_LANES;
+    case GC_FP16:
+        return GC_FIELD_FP16_LANES;
+    case GC_BF16:
+        return GC_FIELD_BF16_LANES;
+    case GC_INT32:
+        return GC_FIELD_INT32_LANES;
+    default:
+        return GC_FIELD_COUNT;
+    }
+}
+
 static void add_vector_peak(const gc_gpu *gpu, gc_dtype dtype, gc_peaks *peaks)
 {
-    static const struct {
-        gc_dtype dtype;
-        gc_field lanes;
-    } pipes[] = {{GC_FP64, GC_FIELD_FP64_LANES},
-                 {GC_FP32, GC_FIELD_FP32_LANES},
-                 {GC_FP16, GC_FIELD_FP16_LANES},
-                 {GC_BF16, GC_FIELD_BF16_LANES},
-                 {GC_INT32, GC_FIELD_INT32_LANES}};
-    for (size_t i = 0; i < GC_COUNT(pipes); i++) {
-        if (pipes[i].dtype != dtype)
-            continue;
-        const gc_value *lanes = gc_gpu_value(gpu, pipes[i].lanes);
-        const gc_input rate = {gc_field_describe(pipes[i].lanes)->name, lanes->number,
-                               lanes->provenance};
-        add_peak(gpu, (gc_path){dtype, GC_ENGINE_VECTOR, dtype, false}, rate, NULL, peaks);
-    }
+    const gc_field field = gc_lanes_field(dtype);
+    if (field == GC_FIELD_COUNT)
+        return;
+    const gc_value *lanes = gc_gpu_value(gpu, field);
+    const gc_input rate = {gc_field_describe(field)->name, lanes->number, lanes->provenance};
+    add_peak(gpu, (gc_path){dtype, GC_ENGINE_VECTOR, dtype, false}, rate, NULL, peaks);
 }
 
 static void add_tensor_peaks(const gc_gpu *gpu, gc_dtype dtype, gc_peaks *peaks)

@@ -24,7 +24,11 @@ typedef struct {
     gc_grade evidence;
     gc_inputs inputs; /* in the order of the formula; their product x 2 is the rate in MFLOPS */
     const char *note;
+    const gc_tensor_rate *tensor; /* NULL on the vector engine */
 } gc_peak;
+
+/* The primitive that gives the type's vector rate, or GC_FIELD_COUNT. */
+gc_field gc_lanes_field(gc_dtype dtype);
 
 enum { GC_MOST_PEAKS = 48 };
 

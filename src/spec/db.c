@@ -179,3 +179,10 @@ const char *gc_db_citation(const gc_db *db, const char *key)
 {
     return gc_name_index_find(&db->citations, key);
 }
+
+const gc_pcie_generation *gc_db_pcie(const gc_db *db, size_t generation)
+{
+    return generation < GC_MOST_PCIE_GENERATIONS && db->pcie[generation].gt_s.provenance
+               ? &db->pcie[generation]
+               : NULL;
+}

@@ -5,7 +5,10 @@
 #include "io/csv_table.h"
 #include "spec/gpu.h"
 
-enum { GC_MOST_GPUS = 100000 };
+enum { GC_MOST_GPUS = 100000, GC_MOST_PCIE_GENERATIONS = 16 };
+
+/* Where a workbook keeps its specs. */
+#define GC_SPECS_SHEET "GPUs"
 
 typedef struct gc_db gc_db;
 
@@ -30,5 +33,7 @@ gc_status gc_db_find_architecture(const gc_db *db, const char *name,
                                   const gc_architecture **architecture, gc_error *error);
 /* Whether the name is its compute capability or its generation. */
 bool gc_architecture_answers_to(const gc_architecture *architecture, const char *name);
+/* NULL if there is none of that number. */
+const gc_pcie_generation *gc_db_pcie(const gc_db *db, size_t generation);
 /* What a source key stands for, or NULL. */
 const char *gc_db_citation(const gc_db *db, const char *key);

@@ -5,8 +5,6 @@
 #include "spec/db.h"
 #include "spec/label_words.h"
 
-enum { GC_MOST_PCIE_GENERATIONS = 16 };
-
 struct gc_db {
     gc_arena arena;
     gc_architecture *architectures;

@@ -27,12 +27,10 @@ static gc_status link_pcie(const gc_db *db, gc_gpu *gpu, gc_value generation, gc
     gpu->pcie = NULL;
     if (!generation.provenance)
         return GC_OK;
-    if (generation.number >= GC_MOST_PCIE_GENERATIONS ||
-        !db->pcie[(size_t)generation.number].gt_s.provenance)
-        return GC_FAIL(error, GC_ERR_NOT_FOUND, "no PCIe generation %.0f is known",
-                       generation.number);
-    gpu->pcie = &db->pcie[(size_t)generation.number];
-    return GC_OK;
+    gpu->pcie = gc_db_pcie(db, (size_t)generation.number);
+    return gpu->pcie ? GC_OK
+                     : GC_FAIL(error, GC_ERR_NOT_FOUND, "no PCIe generation %.0f is known",
+                               generation.number);
 }
 
 static gc_status link_mig(const gc_db *db, gc_gpu *gpu, gc_value layout, gc_error *error)

@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-static const double smallest_number = 1e-6;
-static const double largest_number = 1e9;
-
 static const gc_field_info fields[GC_FIELD_COUNT] = {
 #define FIELD(id, ...) [id] = {__VA_ARGS__},
 #include "spec/fields.def"
@@ -34,9 +31,9 @@ gc_status gc_field_check_number(gc_field field, double number, gc_error *error)
     const char *fault = NULL;
     if (number < 0 || (number == 0 && kind != GC_KIND_SIZE))
         fault = "is not above zero";
-    else if (kind != GC_KIND_REAL && number <= largest_number && !gc_number_is_whole(number))
+    else if (kind != GC_KIND_REAL && number <= GC_LARGEST_PRIMITIVE && !gc_number_is_whole(number))
         fault = "is not a whole number";
-    else if (number > largest_number || (number != 0 && number < smallest_number))
+    else if (number > GC_LARGEST_PRIMITIVE || (number != 0 && number < GC_SMALLEST_PRIMITIVE))
         fault = "is outside the limits of 0.000001 to 1000000000";
     if (fault)
         return GC_FAIL(error, GC_ERR_INPUT, "%s %s", gc_number_format(number, 10).text, fault);

@@ -42,6 +42,8 @@ typedef struct {
 const gc_field_info *gc_field_describe(gc_field field);
 bool gc_field_is_text(gc_field field);
 bool gc_field_is_of_system(gc_field field);
+#define GC_SMALLEST_PRIMITIVE 1e-6
+#define GC_LARGEST_PRIMITIVE 1e9
 /* Refuses what no GPU could have, which also keeps every formula far from overflow. */
 gc_status gc_field_check_number(gc_field field, double number, gc_error *error);
 gc_status gc_flag_parse(const char *text, bool *flag, gc_error *error);

@@ -77,6 +77,14 @@ double gc_gpu_use(const gc_gpu *gpu, gc_field field, gc_inputs *inputs)
     return value->number;
 }
 
+gc_grade gc_gpu_evidence(const gc_gpu *gpu)
+{
+    gc_inputs core = {0};
+    for (gc_field field = GC_FIELD_SMS; field <= GC_FIELD_MEMORY_MTS; field++)
+        gc_gpu_use(gpu, field, &core);
+    return gc_inputs_grade(&core);
+}
+
 bool gc_gpu_is_integrated(const gc_gpu *gpu)
 {
     return gc_name_equal(gc_gpu_text(gpu, GC_FIELD_FORM), "integrated");

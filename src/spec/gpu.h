@@ -76,3 +76,5 @@ const gc_value *gc_gpu_effective_value(const gc_gpu *gpu, gc_field field);
 
 /* Returns the number and, if it is known, records it as an input of a result. */
 double gc_gpu_use(const gc_gpu *gpu, gc_field field, gc_inputs *inputs);
+/* The weakest grade among its SMs, clocks, bus and pin rate. */
+gc_grade gc_gpu_evidence(const gc_gpu *gpu);

@@ -29,6 +29,7 @@ enum { MOST_NOTES = 20, LONGEST_ID_BYTES = GC_NAME_BYTES - 1 };
 typedef struct {
     gc_db *db;
     bool from_user;
+    bool is_live; /* the sheet is that of `gpucalc workbook` */
     gc_listener listener;
     int32_t note_count;
     gc_csv_field fields[COLUMN_COUNT];
@@ -126,6 +127,9 @@ static gc_status apply_cell(gpu_loader *loader, gc_csv_table *table, const gc_gp
 {
     gc_arena *arena = &loader->db->arena;
     gc_value value = {.provenance = NULL};
+    /* There a tensor clock follows the boost clock by a formula, so any other number was typed. */
+    if (loader->is_live && field == GC_FIELD_TENSOR_MHZ && !gc_gpu_knows(gpu, field))
+        base = gpu;
     if (!gc_name_equal(gc_csv_text(table, field), "none")) {
         GC_TRY(gc_field_read(table, field, field, provenance, arena, &value, error));
         if (!value.provenance ||
@@ -170,8 +174,10 @@ static gc_status note_stale_cells(gpu_loader *loader, gc_csv_table *table, const
 {
     const double tolerance = 0.005;
     for (gc_derived each = 0; each < GC_DERIVED_COUNT; each++) {
-        double given;
-        GC_TRY(gc_csv_number(table, COLUMN_FIRST_DERIVED + (size_t)each, &given, error));
+        const size_t column = COLUMN_FIRST_DERIVED + (size_t)each;
+        double given = NAN;
+        if (!gc_csv_is_bare_formula(table, gc_csv_text(table, column)))
+            GC_TRY(gc_csv_number(table, column, &given, error));
         gc_inputs inputs = {0};
         const double derived = gc_derive(gpu, each, &inputs);
         if (isnan(given) || fabs(given - derived) <= tolerance * derived)
@@ -234,16 +240,30 @@ static bool defines_system(const gc_csv_table *table)
            !gc_csv_is_blank(gc_csv_text(table, GC_FIELD_GPUS));
 }
 
+/* A live workbook calculates without a value that was deleted, so its figures would differ. */
+static void note_emptied_cell(gpu_loader *loader, const gc_csv_table *table, const gc_gpu *gpu,
+                              gc_field field, gc_error *remark)
+{
+    if (!loader->is_live || !gc_csv_has_field(table, field) || gc_csv_text(table, field)[0] ||
+        gc_field_is_text(field) || !gc_gpu_knows(gpu, field))
+        return;
+    gc_error_set(remark, "%s is empty, so it stays %s; 'none' would make it unknown",
+                 loader->fields[field].name, gc_number_format(gc_gpu_number(gpu, field), 6).text);
+    add_note(loader, table, remark);
+}
+
 static gc_status apply_cells(gpu_loader *loader, gc_csv_table *table, const gc_gpu *base,
                              gc_gpu *gpu, gc_error *error)
 {
     const gc_provenance *provenance[COLUMN_COUNT];
     GC_TRY(gc_row_provenance_read(table, GC_CSV_SCHEMA(loader->fields), COLUMN_GRADE,
                                   loader->from_user, &loader->db->arena, provenance, error));
-    for (gc_field field = 0; field < GC_FIELD_COUNT; field++)
+    for (gc_field field = 0; field < GC_FIELD_COUNT; field++) {
         if (gc_csv_text(table, field)[0] &&
             (!gc_field_is_of_system(field) || defines_system(table)))
             GC_TRY(apply_cell(loader, table, base, field, provenance[field], gpu, error));
+        note_emptied_cell(loader, table, gpu, field, error);
+    }
     if (!gc_gpu_knows(gpu, GC_FIELD_NAME))
         gpu->values[GC_FIELD_NAME] =
             (gc_value){.text = gpu->id, .provenance = provenance[GC_FIELD_NAME]};
@@ -358,7 +378,10 @@ gc_status gc_db_load_gpus(gc_db *db, gc_source source, bool from_user, gc_error 
             (gc_csv_field){info->name, GC_CSV_REAL, false};
     }
     GC_SCOPED_TABLE(table);
-    GC_TRY(gc_csv_open(source, GC_CSV_SCHEMA(loader.fields), &table, error));
+    GC_TRY(gc_csv_open(source, (gc_csv_schema){loader.fields, COLUMN_COUNT, GC_SPECS_SHEET}, &table,
+                       error));
+    loader.is_live = gc_csv_is_sheet(table) && gc_csv_has_field(table, COLUMN_EVIDENCE) &&
+                     strcmp(strrchr(gc_csv_file_name(table), ':') + 1, GC_SPECS_SHEET) == 0;
     GC_TRY(check_headings(&loader, table, error));
     const gc_status status = gc_csv_each_row(table, read_gpu, &loader, error);
     gc_name_index_free(&loader.rows_seen);

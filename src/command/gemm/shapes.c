@@ -220,7 +220,8 @@ gc_status gemm_run_shapes(const gemm_job *job, const char *path, gc_error *error
     GC_SCOPED_TABLE(table);
     gc_source source = cmd_source(job->call, path);
     /* CSV with all rows and columns carries the file's own through, so it may replace the file. */
-    if (job->call->view.format == FORMAT_CSV && !job->call->view.columns && !job->call->view.where)
+    if (job->call->view.format == FORMAT_CSV && !job->call->view.columns &&
+        !job->call->view.where && !strcasestr(path, ".xlsx"))
         source.output_path = NULL;
     GC_TRY(gc_shapes_open(source, &table, error));
     shapes_run run = {.job = job};

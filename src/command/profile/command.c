@@ -245,7 +245,7 @@ static gc_status run_profile(cmd_call *call, gc_error *error)
                        "export the report first: ncu --import REPORT --csv --page raw");
     GC_TRY(cmd_start_rows(call, error));
     GC_SCOPED_TEXT(text);
-    GC_TRY(gc_text_open(&text, cmd_source(call, call->arguments.words[0]), error));
+    GC_TRY(gc_ncu_open(&text, cmd_source(call, call->arguments.words[0]), error));
     GC_SCOPED_BUFFER(dots);
     profile_job job = {.call = call, .dots = &dots};
     GC_TRY(gc_ncu_each_launch(&text, write_launch, &job, error));

@@ -4,7 +4,7 @@
 #include "io/document/document.h"
 
 bool gc_is_pdf(gc_span start);
-bool gc_is_workbook(gc_span start);
+
 bool gc_is_html(const char *name, gc_span text);
 
 /* Runs pdftotext. */

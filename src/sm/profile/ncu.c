@@ -2,6 +2,7 @@
 
 #include "base/name.h"
 #include "io/csv_dialect.h"
+#include "io/xlsx/as_text.h"
 #include "sm/profile/ncu_unit.h"
 
 #include <inttypes.h>
@@ -322,4 +323,11 @@ gc_status gc_ncu_value(const gc_ncu_launch *launch, const gc_ncu_metric *metric,
                        launch->file, metric->line, metric->name, metric->text, mark);
     *value *= scale;
     return GC_OK;
+}
+
+gc_status gc_ncu_open(gc_text_reader *text, gc_source source, gc_error *error)
+{
+    static const gc_csv_field kernel[] = {{"Kernel Name", GC_CSV_TEXT, true}};
+    return gc_text_open_table(text, source,
+                              (gc_sheet_wish){gc_csv_fit_of, &GC_CSV_SCHEMA(kernel), NULL}, error);
 }

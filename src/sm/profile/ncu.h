@@ -32,3 +32,6 @@ gc_status gc_ncu_each_launch(gc_text_reader *text, gc_ncu_visitor visit, void *c
 /* In bytes, seconds and cycles; NAN for n/a. */
 gc_status gc_ncu_value(const gc_ncu_launch *launch, const gc_ncu_metric *metric, double *value,
                        gc_error *error);
+
+/* Opens an export, or the sheet of a workbook that holds one. */
+gc_status gc_ncu_open(gc_text_reader *text, gc_source source, gc_error *error);

@@ -1,4 +1,4 @@
-#include "device/library.h"
+#include "base/library.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -11,7 +11,7 @@ gc_status gc_library_load(const char *name, const gc_symbol *symbols, size_t cou
     for (size_t i = 0; i < count; i++) {
         void *function = dlsym(library, symbols[i].name);
         if (!function)
-            return GC_FAIL(error, GC_ERR_IO, "%s has no %s; is the driver installed in full?", name,
+            return GC_FAIL(error, GC_ERR_IO, "%s has no %s; is it installed in full?", name,
                            symbols[i].name);
         memcpy(symbols[i].slot, &function, sizeof function);
     }

@@ -1,4 +1,4 @@
-/* A library of the driver's, loaded at run time so that nothing of NVIDIA's is needed to build. */
+/* A library loaded at run time: a driver that may be absent, or one too slow to start with. */
 #pragma once
 
 #include "base/error.h"
