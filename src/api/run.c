@@ -61,7 +61,7 @@ static gc_status run(cmd_call *call, const char *const *words, gc_error *error)
                        "the words must be a command that gives rows, such as peak or mma dot; the "
                        "program has their help: gpucalc --help");
     GC_TRY(cmd_prepare(call, error));
-    if (call->report_path || cmd_wants_plot(call))
+    if (call->report_path || cmd_needs_plot(call))
         return GC_FAIL(
             error, GC_ERR_INPUT,
             "the library hands over rows; only the program writes them to a file or plots them");

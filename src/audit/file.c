@@ -28,13 +28,21 @@ static gc_status check_readable(const char *name, const gc_claim *claims, size_t
                     : GC_FAIL(error, GC_ERR_INPUT, "%s names no GPU; say which with --gpu", name);
 }
 
+static gc_status hand_over(gc_audit_input *input, const gc_document *document,
+                           const gc_buffer *claims, gc_error *error)
+{
+    GC_TRY(input->take(GC_ITEMS(*claims, gc_claim), GC_ITEM_COUNT(*claims, gc_claim),
+                       input->context, error));
+    return input->take_document ? input->take_document(document, input->context, error) : GC_OK;
+}
+
 static gc_status audit_document(gc_audit_input *input, gc_document *document, gc_error *error)
 {
     GC_SCOPED_BUFFER(claims);
     GC_TRY(gc_claims_of_document(document, &input->named, input->hints, &claims, error));
     const size_t count = GC_ITEM_COUNT(claims, gc_claim);
     GC_TRY(check_readable(document->name, GC_ITEMS(claims, gc_claim), count, error));
-    return input->take(GC_ITEMS(claims, gc_claim), count, input->context, error);
+    return hand_over(input, document, &claims, error);
 }
 
 /* Empties the lines of code blocks, and of boxes such as nvidia-smi draws. */
@@ -79,8 +87,7 @@ static gc_status audit_text(gc_audit_input *input, gc_document *document, gc_spa
     GC_SCOPED_BUFFER(claims);
     GC_TRY(gc_read_pasted(document, (gc_span){rest.bytes, rest.size}, error));
     GC_TRY(gc_claims_of_document(document, &input->named, input->hints, &claims, error));
-    return input->take(GC_ITEMS(claims, gc_claim), GC_ITEM_COUNT(claims, gc_claim), input->context,
-                       error);
+    return hand_over(input, document, &claims, error);
 }
 
 gc_status gc_audit_file(gc_audit_input *input, gc_source source, gc_error *error)

@@ -12,5 +12,7 @@ typedef struct {
     bool only_named; /* other GPUs' rows are passed over */
     /* Gets the claims in batches, which last until it returns. */
     gc_status (*take)(const gc_claim *claims, size_t count, void *context, gc_error *error);
+    /* Or NULL. Gets a document after its claims. */
+    gc_status (*take_document)(const gc_document *document, void *context, gc_error *error);
     void *context;
 } gc_audit_input;

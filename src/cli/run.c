@@ -4,6 +4,7 @@
 #include "cli/help.h"
 #include "cli/messages.h"
 #include "cli/process.h"
+#include "cli/story.h"
 #include "command/run.h"
 #include "report/plot.h"
 #include "report/report.h"
@@ -17,6 +18,7 @@ typedef struct {
     cmd_call call;
     cli_messages messages;
     report report;
+    cli_recorder recorder;
     gc_output svg;
 } program;
 
@@ -69,16 +71,20 @@ static void write_appendix(cmd_call *call, gc_buffer *out)
 }
 
 /* No file moves into place before all of them are written. */
-static gc_status run_command(program *self, gc_error *error)
+static gc_status run_command(program *self, const char *const *words, gc_error *error)
 {
+    self->recorder.story = &self->report.writer.story;
+    cli_start_story(&self->recorder, &self->call, words);
     GC_TRY(cmd_prepare(&self->call, error));
     GC_TRY(open_outputs(self, error));
     GC_TRY(cmd_run(&self->call, error));
     cli_erase_bar(&self->messages);
-    report_end_rows(&self->report);
-    write_appendix(&self->call, &self->report.output.pending);
+    GC_TRY(cli_finish_story(self->recorder.story, &self->call, error));
+    GC_TRY(report_end_rows(&self->report, error));
+    if (!cmd_is_page(&self->call))
+        write_appendix(&self->call, &self->report.output.pending);
     if (self->svg.is_open)
-        plot_write_svg(&self->call.plot, &self->svg.pending);
+        plot_write_svg(&self->call.plot, SVG_ALONE, &self->svg.pending);
     GC_TRY(gc_output_flush(&self->svg, error));
     GC_TRY(gc_output_commit(&self->report.output, error));
     GC_TRY(gc_output_commit(&self->call.product, error));
@@ -105,8 +111,8 @@ static int run(program *self, const char *const *words)
         fputs(gc_buffer_text(&call->prose), stderr);
         return EXIT_TROUBLE;
     }
-    if ((informs ? print_help_or_version(call, output, &error) : run_command(self, &error)) !=
-        GC_OK) {
+    if ((informs ? print_help_or_version(call, output, &error)
+                 : run_command(self, words, &error)) != GC_OK) {
         cli_say(&self->messages, error.message);
         return EXIT_TROUBLE;
     }

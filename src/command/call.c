@@ -61,14 +61,19 @@ gc_status cmd_expect(cmd_call *call, double rows, double plot_lines, double plot
 {
     call->expected_rows = rows;
     GC_TRY(cmd_check_sweep_size(rows, error));
+    if (!call->view.where)
+        GC_TRY(row_format_check(call->view.format, rows, error));
     if (call->view.sort && !call->view.where)
         GC_TRY(row_sorter_check(rows, call->arguments.command->column_count, error));
-    return cmd_wants_plot(call) ? plot_check_size(plot_lines, plot_points, error) : GC_OK;
+    return cmd_wants_plot(call) ? plot_check_size(&call->plot, plot_lines, plot_points, error)
+                                : GC_OK;
 }
 
 gc_status cmd_start_rows_with(cmd_call *call, const row_column *columns, size_t count,
                               gc_error *error)
 {
+    call->answer.columns = columns;
+    call->answer.column_count = count;
     return row_stream_open(call->view, columns, count, call->receiver, &call->rows, error);
 }
 
@@ -83,9 +88,14 @@ gc_status cmd_row(cmd_call *call, const row_cell *cells, gc_error *error)
     GC_TRY(cmd_flush_prose(call, error));
     /* Rows that go straight to standard output show their own progress. */
     if (call->added_rows++ < call->expected_rows &&
-        (call->view.sort || call->view.where || call->report_path))
+        (call->view.sort || call->view.where || call->report_path ||
+         call->view.format >= FORMAT_XLSX))
         gc_tell_progress(call->listener, call->added_rows / call->expected_rows);
-    return row_stream_add(call->rows, cells, error);
+    const size_t kept = row_stream_kept(call->rows);
+    GC_TRY(row_stream_add(call->rows, cells, error));
+    if (cmd_is_page(call) && row_stream_kept(call->rows) > kept)
+        cmd_answer_add(&call->answer, &call->arguments.command->answer, cells);
+    return GC_OK;
 }
 
 bool cmd_wants_prose(const cmd_call *call)
@@ -102,9 +112,14 @@ gc_status cmd_flush_prose(cmd_call *call, gc_error *error)
                 : GC_OK;
 }
 
-bool cmd_wants_plot(const cmd_call *call)
+bool cmd_needs_plot(const cmd_call *call)
 {
     return cmd_value(call, OPTION_PLOT) || call->plot_path;
+}
+
+bool cmd_wants_plot(const cmd_call *call)
+{
+    return cmd_needs_plot(call) || (cmd_is_page(call) && !call->plot.is_overfull);
 }
 
 bool cmd_holds_remarks(const cmd_call *call)

@@ -34,6 +34,8 @@ struct cmd_call {
     gc_buffer explanation; /* of --explain and --trace */
     gc_buffer cited;       /* const char *: the source keys that the explanation used */
     size_t explained_rows;
+    cmd_answer answer; /* these two are filled for a page alone */
+    gc_buffer exhibit; /* exhibit_row */
     bool check_failed; /* exit status 1 */
 };
 
@@ -76,11 +78,23 @@ static inline bool cmd_is_table(const cmd_call *call)
     return call->view.format == FORMAT_TABLE;
 }
 
+static inline bool cmd_is_page(const cmd_call *call)
+{
+    return call->view.format == FORMAT_HTML;
+}
+
+static inline bool cmd_is_for_people(const cmd_call *call)
+{
+    return cmd_is_table(call) || cmd_is_page(call);
+}
+
 /* Whether a command may lay out its answer freely in `prose` instead of as rows. */
 bool cmd_wants_prose(const cmd_call *call);
 /* Hands `prose` over. A row and the end of the command do so too. */
 gc_status cmd_flush_prose(cmd_call *call, gc_error *error);
+/* A page wants a plot where there can be one; --plot and --svg need one. */
 bool cmd_wants_plot(const cmd_call *call);
+bool cmd_needs_plot(const cmd_call *call);
 
 /* Under a table, `remarks` has the notes; otherwise the listener gets them. */
 bool cmd_holds_remarks(const cmd_call *call);

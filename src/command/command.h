@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "command/answer.h"
 #include "command/options.h"
 #include "rows/cell.h"
 
@@ -24,6 +25,8 @@ typedef struct {
     size_t column_count;
     /* For a command whose columns are not a fixed table: appends row_column entries. */
     void (*list_columns)(gc_buffer *columns);
+    cmd_wording answer;
+    const char *page_columns, *alarm_column; /* see row_view */
     bool output_is_product; /* -o is the command's own, and the report goes to standard output */
     gc_status (*run)(cmd_call *call, gc_error *error);
 } cmd_command;

@@ -1,5 +1,6 @@
 #include "command/explain.h"
 #include "command/paths.h"
+#include "command/peak_bars.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -29,13 +30,13 @@ typedef struct {
 /* Data has the values first and the ratios after; a table has each ratio beside its value. */
 static size_t value_column(const comparison *table, size_t gpu)
 {
-    const bool beside = cmd_is_table(table->call);
+    const bool beside = cmd_is_for_people(table->call);
     return FIXED_COLUMNS + (beside && gpu ? 2 * gpu - 1 : gpu);
 }
 
 static size_t ratio_column(const comparison *table, size_t gpu)
 {
-    const bool beside = cmd_is_table(table->call);
+    const bool beside = cmd_is_for_people(table->call);
     return FIXED_COLUMNS + (beside ? 2 * gpu : table->gpus.count + gpu - 1);
 }
 
@@ -72,7 +73,7 @@ static gc_status start_comparison(comparison *table, gc_error *error)
 static gc_status write_values(comparison *table, const char *quantity, const char *unit,
                               int decimals, gc_error *error)
 {
-    const bool rounds = cmd_is_table(table->call) && decimals >= 0;
+    const bool rounds = cmd_is_for_people(table->call) && decimals >= 0;
     bool any = false;
     table->cells[0] = cell_text(quantity);
     table->cells[1] = cell_text(unit);
@@ -143,7 +144,7 @@ static gc_status write_peaks(comparison *table, gc_path_query query, gc_error *e
     snprintf(quantity, sizeof quantity, "%s_%s_%s%s", gc_dtype_name(query.path.dtype),
              gc_engine_name(query.path.engine), cmd_sparsity_words[query.path.sparse],
              query.has_accumulator ? "_fp16acc" : "");
-    return write_values(table, quantity, cmd_rate_unit(query.path.dtype), 1, error);
+    return write_values(table, quantity, gc_rate_unit(query.path.dtype), 1, error);
 }
 
 static gc_status write_all_peaks(comparison *table, const cmd_paths *paths, bool sparse,
@@ -181,9 +182,16 @@ static gc_status write_make_up(comparison *table, gc_error *error)
         GC_FIELD_MEMORY_GIB, GC_FIELD_SMS,         GC_FIELD_BOOST_MHZ,      GC_FIELD_TENSOR_MHZ,
         GC_FIELD_BUS_BITS,   GC_FIELD_MEMORY_MTS,  GC_FIELD_L2_MIB,         GC_FIELD_POWER_W,
         GC_FIELD_GPUS,       GC_FIELD_DOMAIN_GPUS, GC_FIELD_NETWORK_GBIT_S, GC_FIELD_POWER_KW};
+    const bool plots = cmd_wants_plot(table->call);
     GC_TRY(write_derived(table, GC_DERIVED_BANDWIDTH_GB_S, error));
-    for (size_t i = 0; i < GC_COUNT(fields); i++)
+    if (plots)
+        GC_TRY(cmd_plot_values(table->call, table->gpus, "Memory bandwidth, GB/s", table->values,
+                               error));
+    for (size_t i = 0; i < GC_COUNT(fields); i++) {
         GC_TRY(write_field(table, fields[i], error));
+        if (plots && fields[i] == GC_FIELD_MEMORY_GIB)
+            GC_TRY(cmd_plot_values(table->call, table->gpus, "Memory, GiB", table->values, error));
+    }
     for (gc_derived derived = GC_DERIVED_BANDWIDTH_GB_S + 1;
          (size_t)derived < GC_DERIVED_OF_ONE_GPU; derived++)
         GC_TRY(write_derived(table, derived, error));
@@ -204,6 +212,52 @@ static void remark_on_evidence(const comparison *table)
     CMD_REMARK(table->call, "Weakest evidence among the peaks: %s.", gc_buffer_text(&grades));
 }
 
+/* NAN if it has no such peak. */
+static double peak_of(const comparison *table, size_t gpu, gc_path_query query)
+{
+    const gc_peak *peak = gc_peaks_find(&table->peaks[gpu], query);
+    return peak ? peak->tflops * multiple_of(table, gpu, true) : NAN;
+}
+
+static double bandwidth_of(const comparison *table, size_t gpu)
+{
+    gc_inputs inputs = {0};
+    return gc_derive(table->gpus.items[gpu], GC_DERIVED_BANDWIDTH_GB_S, &inputs) *
+           multiple_of(table, gpu, true);
+}
+
+/* The fastest of the others against the first, in the most usual type that all of them have. */
+static void answer_comparison(const comparison *table, const cmd_paths *paths)
+{
+    static const gc_dtype usual[] = {GC_BF16, GC_FP16, GC_FP32};
+    const gc_dtype *dtypes = paths->dtypes_named ? paths->dtypes : usual;
+    for (size_t each = 0; each < (paths->dtypes_named ? paths->dtype_count : GC_COUNT(usual));
+         each++) {
+        const gc_path_query query = cmd_paths_query(paths, dtypes[each]);
+        size_t best = 1;
+        bool all_have = true;
+        for (size_t i = 0; i < table->gpus.count; i++) {
+            all_have &= !isnan(peak_of(table, i, query));
+            best = i && peak_of(table, i, query) > peak_of(table, best, query) ? i : best;
+        }
+        if (!all_have)
+            continue;
+        gc_buffer *out = &table->call->answer.sentence;
+        const double bandwidths = bandwidth_of(table, best) / bandwidth_of(table, 0);
+        gc_buffer_printf(
+            out, "%s%s has %s times the %s %s peak of %s", gc_gpu_title(table->gpus.items[best]),
+            table->gpus.count > 2 ? ", the fastest of the others," : "",
+            text_rounded(peak_of(table, best, query) / peak_of(table, 0, query), 2).text,
+            cmd_sparsity_words[query.path.sparse], gc_dtype_name(dtypes[each]),
+            gc_gpu_title(table->gpus.items[0]));
+        if (!isnan(bandwidths))
+            gc_buffer_printf(out, ", and %s times its memory bandwidth",
+                             text_rounded(bandwidths, 2).text);
+        gc_buffer_add_byte(out, '.');
+        return;
+    }
+}
+
 static gc_status run_compare(cmd_call *call, gc_error *error)
 {
     comparison table = {.call = call};
@@ -214,7 +268,10 @@ static gc_status run_compare(cmd_call *call, gc_error *error)
         return GC_FAIL(error, GC_ERR_INPUT, "compare takes from 2 to %d different GPUs, not %zu",
                        MOST_COMPARED, table.gpus.count);
     cmd_remark_on_systems(call, table.gpus);
+    if (cmd_wants_plot(call))
+        GC_TRY(cmd_plot_peaks(call, table.gpus, &paths, error));
     GC_TRY(start_comparison(&table, error));
+    answer_comparison(&table, &paths);
     if (!cmd_value(call, OPTION_SPARSE))
         GC_TRY(write_all_peaks(&table, &paths, false, error));
     GC_TRY(write_make_up(&table, error));
@@ -240,10 +297,11 @@ const cmd_command cmd_compare_command = {
                             "Dense peaks come first, and sparse ones stand apart."),
     .examples =
         CMD_TEXTS("compare a100-sxm-80gb h100-sxm b200", "compare h100 --dtype bf16 --dense",
-                  "compare dgx-b200 p5.48xlarge --total",
+                  "compare dgx-b200 p5.48xlarge --total", "compare l4 l40s --plot",
                   "compare h100-sxm h100-sxm@boost_mhz=1410 -o what-if.csv"),
     .options = CMD_OPTIONS({OPTION_DTYPE, NULL}, {OPTION_DENSE, NULL},
-                           {OPTION_SPARSE, "only rates with 2:4 sparsity"}, {OPTION_TOTAL, NULL}),
+                           {OPTION_SPARSE, "only rates with 2:4 sparsity"}, {OPTION_TOTAL, NULL},
+                           {OPTION_PLOT, NULL}, {OPTION_SVG, NULL}),
     CMD_COLUMNS(described_columns),
     .run = run_compare,
 };

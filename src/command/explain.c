@@ -6,11 +6,17 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_EXPLAINED_ROWS = 2000, SOURCE_INDENT = 54 };
+enum { MOST_EXPLAINED_ROWS = 2000, MOST_SHOWN_UNASKED = 100, SOURCE_INDENT = 54 };
 
 bool cmd_explain_next(cmd_call *call)
 {
-    return cmd_value(call, OPTION_EXPLAIN) && call->explained_rows++ < MOST_EXPLAINED_ROWS;
+    const bool is_asked = cmd_value(call, OPTION_EXPLAIN);
+    if (!cmd_is_page(call) || is_asked)
+        return is_asked && call->explained_rows++ < MOST_EXPLAINED_ROWS;
+    /* A page needs every row's sources, but shows the working only while it is short. */
+    if (++call->explained_rows > MOST_SHOWN_UNASKED)
+        call->explanation.size = 0;
+    return true;
 }
 
 void cmd_explain_heading(cmd_call *call, const char *format, ...)
@@ -80,7 +86,7 @@ void cmd_explain_peak(cmd_call *call, const gc_gpu *gpu, const gc_peak *peak)
     cmd_explain_heading(call, "%s: %s", gpu->id, cmd_path_text(peak->path).text);
     cmd_explain_step(call, "peak", "%s", gc_buffer_text(&names));
     cmd_explain_step(call, "    ", "%s MHz = %s %s", gc_buffer_text(&numbers),
-                     text_rounded(peak->tflops, 1).text, cmd_rate_unit(peak->path.dtype));
+                     text_rounded(peak->tflops, 1).text, gc_rate_unit(peak->path.dtype));
     explain_inputs(call, &peak->inputs);
     if (peak->note[0])
         text_wrap(&call->explanation, "", 4, peak->note);
@@ -121,8 +127,12 @@ void cmd_explain_derived(cmd_call *call, const gc_gpu *gpu, gc_derived derived)
 
 void cmd_explain_finish(cmd_call *call)
 {
-    if (call->explained_rows > MOST_EXPLAINED_ROWS)
+    if (!cmd_value(call, OPTION_EXPLAIN) && call->explained_rows > MOST_SHOWN_UNASKED)
+        call->explanation.size = 0;
+    else if (call->explained_rows > MOST_EXPLAINED_ROWS)
         cmd_explain_heading(call, "Only the first %d rows are explained.", MOST_EXPLAINED_ROWS);
+    if (cmd_is_page(call))
+        return;
     if (call->cited.size)
         cmd_explain_heading(call, "Sources");
     for (size_t i = 0; i < GC_ITEM_COUNT(call->cited, const char *); i++) {

@@ -4,7 +4,7 @@
 #include "command/call.h"
 #include "roof/roofline.h"
 
-/* Whether to explain one more row: --explain was given, and the limit is not reached. */
+/* Whether to explain one more row: for a page, or for --explain up to its limit. */
 bool cmd_explain_next(cmd_call *call);
 
 void cmd_explain_heading(cmd_call *call, const char *format, ...) GC_PRINTF(2);
@@ -22,5 +22,5 @@ void cmd_explain_cite(cmd_call *call, const char *keys);
 void cmd_explain_peak(cmd_call *call, const gc_gpu *gpu, const gc_peak *peak);
 void cmd_explain_derived(cmd_call *call, const gc_gpu *gpu, gc_derived derived);
 
-/* Adds the citations of the sources that were named. */
+/* Adds the citations of the sources that were named, which a page lists itself. */
 void cmd_explain_finish(cmd_call *call);

@@ -136,7 +136,7 @@ gc_status cmd_require_gpus(cmd_call *call, cmd_gpus *gpus, gc_error *error)
 
 row_cell cmd_gpu_cell(const cmd_call *call, const gc_gpu *gpu)
 {
-    return cell_text(cmd_is_table(call) ? gc_gpu_title(gpu) : gpu->id);
+    return cell_text(cmd_is_for_people(call) ? gc_gpu_title(gpu) : gpu->id);
 }
 
 double cmd_gpu_multiple(const cmd_call *call, const gc_gpu *gpu)

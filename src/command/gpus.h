@@ -17,7 +17,7 @@ gc_status cmd_select_chips(cmd_call *call, const char *const *words, size_t coun
 /* All the command's words, of which there must be one. */
 gc_status cmd_require_gpus(cmd_call *call, cmd_gpus *gpus, gc_error *error);
 
-/* The GPU's id; in a table, the name of its system if it has one. */
+/* The GPU's id; for people, the name of its system if it has one. */
 row_cell cmd_gpu_cell(const cmd_call *call, const gc_gpu *gpu);
 /* What the figures of one GPU are multiplied by: with --total, the count of its system. */
 double cmd_gpu_multiple(const cmd_call *call, const gc_gpu *gpu);

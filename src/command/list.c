@@ -243,5 +243,6 @@ const cmd_command cmd_list_command = {
                           "list --systems h200"),
     .options = CMD_OPTIONS({OPTION_SYSTEMS, NULL}),
     CMD_COLUMNS(columns),
+    .answer.counted = "GPUs or systems",
     .run = run_list,
 };

@@ -68,15 +68,19 @@ static gc_status write_checkups(cmd_call *call, const gc_patient *patient,
     for (size_t i = 0; i < count; i++)
         findings |= (uint32_t)gc_health_is_finding(checkups[i].verdict) << checkups[i].verdict;
     call->check_failed = findings != 0;
+    gc_buffer *sentence = &call->answer.sentence;
+    gc_buffer_printf(sentence, "%s %s as %s should", patient->card->name,
+                     findings ? "does not perform" : "performs", patient->rated->id);
+    const char *joint = ":";
+    for (gc_health verdict = 0; verdict < GC_HEALTH_COUNT; verdict++) {
+        if (findings >> verdict & 1) {
+            gc_buffer_printf(sentence, "%s %s", joint, gc_health_name(verdict));
+            joint = ",";
+        }
+    }
+    gc_buffer_add_byte(sentence, '.');
     if (cmd_wants_prose(call)) {
-        GC_SCOPED_BUFFER(verdicts);
-        for (gc_health verdict = 0; verdict < GC_HEALTH_COUNT; verdict++)
-            if (findings >> verdict & 1)
-                gc_buffer_printf(&verdicts, "%s %s", verdicts.size ? "," : ":",
-                                 gc_health_name(verdict));
-        text_wrapf(&call->prose, "", 0, "%s %s as %s should%s.", patient->card->name,
-                   findings ? "does not perform" : "performs", patient->rated->id,
-                   gc_buffer_text(&verdicts));
+        text_wrap(&call->prose, "", 0, gc_buffer_text(sentence));
         gc_buffer_add_byte(&call->prose, '\n');
     }
     GC_TRY(cmd_start_rows(call, error));
@@ -128,5 +132,7 @@ const cmd_command cmd_measure_command = {
         {OPTION_GPU,
          "the GPU that the card was sold as; by default, the one that it calls itself"}),
     CMD_COLUMNS(columns),
+    .page_columns = "explanation",
+    .alarm_column = "finding",
     .run = run_measure,
 };

@@ -82,11 +82,6 @@ cmd_phrase cmd_path_text(gc_path path)
     return phrase;
 }
 
-const char *cmd_rate_unit(gc_dtype dtype)
-{
-    return gc_dtype_is_integer(dtype) ? "TOPS" : "TFLOPS";
-}
-
 void cmd_path_cells(gc_path path, row_cell cells[4])
 {
     cells[0] = cell_text(gc_dtype_name(path.dtype));

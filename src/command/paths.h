@@ -29,7 +29,6 @@ typedef struct {
 
 /* "bf16 tensor, fp32 accumulator, dense" */
 cmd_phrase cmd_path_text(gc_path path);
-const char *cmd_rate_unit(gc_dtype dtype);
 
 extern const char *const cmd_sparsity_words[2];
 

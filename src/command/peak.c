@@ -1,6 +1,7 @@
 #include "command/explain.h"
 #include "command/gpus.h"
 #include "command/paths.h"
+#include "command/peak_bars.h"
 
 enum { MOST_GPUS_IN_FULL = 24 };
 
@@ -82,6 +83,7 @@ static gc_status write_type(cmd_call *call, const peak_job *job, const gc_gpu *g
             continue;
         if (cmd_explain_next(call))
             cmd_explain_peak(call, gpu, peak);
+        call->answer.is_minor_row = peak != gc_peaks_find(peaks, query);
         if (!job->paired)
             GC_TRY(write_peak(call, gpu, peak, error));
         else if (!peak->path.sparse)
@@ -147,6 +149,8 @@ static gc_status run_peak(cmd_call *call, gc_error *error)
     GC_TRY(call->arguments.word_count ? cmd_require_gpus(call, &gpus, error)
                                       : cmd_select_gpus(call, CMD_TEXTS("all"), 1, &gpus, error));
     cmd_remark_on_systems(call, gpus);
+    if (cmd_wants_plot(call))
+        GC_TRY(cmd_plot_peaks(call, gpus, &job.paths, error));
     if (wants_overview(call, gpus))
         return write_overview(call, gpus, error);
     job.paired = cmd_wants_prose(call) && job.wanted[0] && job.wanted[1];
@@ -175,7 +179,11 @@ const cmd_command cmd_peak_command = {
                   "peak h100-sxm h100-sxm@boost_mhz=1410 --dtype bf16"),
     .options = CMD_OPTIONS({OPTION_DTYPE, NULL}, {OPTION_ENGINE, "only vector or only tensor"},
                            {OPTION_ACC, "only this accumulator"}, {OPTION_DENSE, NULL},
-                           {OPTION_SPARSE, "only rates with 2:4 sparsity"}, {OPTION_TOTAL, NULL}),
+                           {OPTION_SPARSE, "only rates with 2:4 sparsity"}, {OPTION_TOTAL, NULL},
+                           {OPTION_PLOT, NULL}, {OPTION_SVG, NULL}),
     CMD_COLUMNS(columns),
+    .answer = {"sparse=no,dtype=bf16,dtype=fp16,dtype=fp32", "-tflops",
+               .cases =
+                   CMD_CASES({NULL, "{gpu} peaks at {tflops} {rate_unit} in {sparse} {dtype}"})},
     .run = run_peak,
 };

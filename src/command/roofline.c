@@ -200,15 +200,9 @@ static gc_status write_row(cmd_call *call, roofline_job *job, const cmd_roof *ro
 
 static gc_status plot_roofs(cmd_call *call, const roofline_job *job, gc_error *error)
 {
-    cmd_kernel kernel = {NAN, NAN, job->achieved_tflops};
-    for (int64_t i = 0; i < job->intensities.count; i++) {
-        kernel.lowest_intensity =
-            fmin(kernel.lowest_intensity, cmd_sweep_value(&job->intensities, i));
-        kernel.highest_intensity =
-            fmax(kernel.highest_intensity, cmd_sweep_value(&job->intensities, i));
-    }
     return cmd_plot_rooflines(GC_ITEMS(job->roofs, cmd_roof), GC_ITEM_COUNT(job->roofs, cmd_roof),
-                              kernel, &call->plot, error);
+                              (cmd_kernel){&job->intensities, job->achieved_tflops}, &call->plot,
+                              error);
 }
 
 /* Keeps the roofs of the rows that --where lets through. */
@@ -253,7 +247,7 @@ static gc_status run_job(cmd_call *call, roofline_job *job, gc_error *error)
     GC_TRY(write_rows(call, job, error));
     if (!cmd_wants_plot(call) || !call->plot_follows_where)
         return GC_OK;
-    return job->roofs.size
+    return job->roofs.size || call->plot.is_optional
                ? plot_roofs(call, job, error)
                : GC_FAIL(error, GC_ERR_INPUT, "no row meets --where, so there is nothing to plot");
 }
@@ -281,5 +275,15 @@ const cmd_command cmd_roofline_command = {
                            {OPTION_SPARSE, NULL}, {OPTION_LEVEL, NULL}, {OPTION_INTENSITY, NULL},
                            {OPTION_ACHIEVED, NULL}, {OPTION_PLOT, NULL}, {OPTION_SVG, NULL}),
     CMD_COLUMNS(columns),
+    .answer = {"dtype=bf16,dtype=fp16,dtype=fp32,level=dram", "-attainable_tflops,-tflops",
+               .cases = CMD_CASES(
+                   {NULL,
+                    "{achieved_tflops} {rate_unit} is {peak_pct}% of the {sparse} {dtype} peak of "
+                    "{gpu}[ and {roof_pct}% of its roof at {intensity} FLOP per byte]"},
+                   {NULL, "{gpu} reaches at most {attainable_tflops} {rate_unit} in {sparse} "
+                          "{dtype} at {intensity} FLOP per byte"},
+                   {NULL, "{gpu} needs {ridge_flop_per_byte} FLOP per byte of {level} to reach its "
+                          "{sparse} {dtype} peak of {tflops} {rate_unit}"})},
+    .page_columns = "likely_cause",
     .run = run_roofline,
 };

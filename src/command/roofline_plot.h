@@ -1,6 +1,7 @@
 /* Rooflines as a log-log plot. */
 #pragma once
 
+#include "command/sweep.h"
 #include "roof/roofline.h"
 #include "rows/plot.h"
 
@@ -10,10 +11,10 @@ typedef struct {
     gc_roofline roofline;
 } cmd_roof;
 
-/* The user's kernel; NAN for what was not given. */
+/* The user's kernel. */
 typedef struct {
-    double lowest_intensity, highest_intensity;
-    double achieved_tflops;
+    const cmd_sweep *intensities; /* may be empty */
+    double achieved_tflops;       /* or NAN */
 } cmd_kernel;
 
 gc_status cmd_plot_rooflines(const cmd_roof *roofs, size_t count, cmd_kernel kernel,

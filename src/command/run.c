@@ -15,27 +15,56 @@ static bool names_csv_dialect(const cmd_call *call)
            !call->arguments.command->output_is_product;
 }
 
+static const char *const format_names[FORMAT_COUNT] = {"table",    "csv",  "json",
+                                                       "markdown", "xlsx", "html"};
+
+/* FORMAT_COUNT for an extension that names none. */
+static row_format format_of_path(const char *path)
+{
+    static const struct {
+        const char *extension;
+        row_format format;
+    } known[] = {{"txt", FORMAT_TABLE}, {"csv", FORMAT_CSV},     {"tsv", FORMAT_CSV},
+                 {"json", FORMAT_JSON}, {"md", FORMAT_MARKDOWN}, {"markdown", FORMAT_MARKDOWN},
+                 {"xlsx", FORMAT_XLSX}, {"html", FORMAT_HTML},   {"htm", FORMAT_HTML}};
+    for (size_t i = 0; i < GC_COUNT(known); i++)
+        if (gc_has_extension(path, known[i].extension))
+            return known[i].format;
+    return FORMAT_COUNT;
+}
+
 static gc_status read_format(cmd_call *call, const char *path, gc_error *error)
 {
-    static const char *const names[FORMAT_COUNT] = {"table", "csv", "json", "markdown"};
     const char *name = cmd_value(call, OPTION_FORMAT);
-    size_t format = FORMAT_TABLE;
+    size_t format = format_of_path(path);
     if (name)
-        GC_TRY(gc_name_choose("format", strcmp(name, "md") == 0 ? "markdown" : name, names,
+        GC_TRY(gc_name_choose("format", strcmp(name, "md") == 0 ? "markdown" : name, format_names,
                               FORMAT_COUNT, &format, error));
-    else if (gc_has_extension(path, "json"))
-        format = FORMAT_JSON;
-    else if (gc_has_extension(path, "md") || gc_has_extension(path, "markdown"))
-        format = FORMAT_MARKDOWN;
-    else if (gc_has_extension(path, "csv") || gc_has_extension(path, "tsv") ||
-             names_csv_dialect(call))
+    else if ((format == FORMAT_COUNT || format == FORMAT_TABLE) && names_csv_dialect(call))
         format = FORMAT_CSV;
-    else if (gc_has_extension(path, "xlsx") || gc_has_extension(path, "xls") ||
-             gc_has_extension(path, "ods"))
+    else if (gc_has_extension(path, "xls") || gc_has_extension(path, "ods"))
         return GC_FAIL(error, GC_ERR_INPUT,
-                       "workbooks are not written; name a .csv file, which a spreadsheet opens");
-    call->view.format = (row_format)format;
+                       "workbooks are written as .xlsx only, which every spreadsheet opens");
+    /* Where -o names a workbook of the command's own, that is the one meant. */
+    const bool is_of_product = format == FORMAT_XLSX && !path &&
+                               format_of_path(cmd_value(call, OPTION_OUTPUT)) == FORMAT_XLSX;
+    call->view.format = format == FORMAT_COUNT || is_of_product ? FORMAT_TABLE : (row_format)format;
     return GC_OK;
+}
+
+static void note_on_extension(const cmd_call *call)
+{
+    const char *path = call->report_path;
+    const row_format named = format_of_path(path);
+    const bool has_extension = path && strchr(basename(path) + (basename(path)[0] == '.'), '.');
+    if (has_extension && named == FORMAT_COUNT && !cmd_value(call, OPTION_FORMAT))
+        CMD_NOTE(call,
+                 "%s is written as %s, since its extension names no format; .csv, .json, .md, "
+                 ".xlsx and .html do",
+                 path, cmd_is_table(call) ? "a plain text table" : "CSV");
+    else if (named != FORMAT_COUNT && named != FORMAT_TABLE && named != call->view.format)
+        CMD_NOTE(call, "%s is written as %s, as --format asks, whatever its extension", path,
+                 format_names[call->view.format]);
 }
 
 static gc_status read_csv_dialect(cmd_call *call, const char *path, gc_error *error)
@@ -131,6 +160,9 @@ gc_status cmd_prepare(cmd_call *call, gc_error *error)
     GC_TRY(read_paths(call, error));
     GC_TRY(read_format(call, call->report_path, error));
     GC_TRY(read_csv_dialect(call, cmd_value(call, OPTION_OUTPUT), error));
+    call->view.page_columns = call->arguments.command->page_columns;
+    call->view.alarm_column = call->arguments.command->alarm_column;
+    call->plot.is_optional = !cmd_needs_plot(call);
     return cmd_open_database(call, error);
 }
 
@@ -141,8 +173,19 @@ static void note_on_conditions(const cmd_call *call)
     else if (!row_stream_kept(call->rows))
         CMD_NOTE(call, "none of the %.0f rows meets --where '%.200s'", call->added_rows,
                  call->view.where);
-    if (cmd_wants_plot(call) && !call->plot_follows_where)
+    if (cmd_wants_plot(call) && !plot_is_empty(&call->plot) && !call->plot_follows_where)
         CMD_NOTE(call, "--where chooses rows only; the plot shows them all");
+}
+
+static void note_on_plot(const cmd_call *call)
+{
+    const plot_figure *plot = &call->plot;
+    if (plot->is_overfull)
+        gc_tell(
+            call->listener, GC_NOTE_REMARK,
+            "There is no plot, since it would be too full; fewer GPUs, types or sizes give one.");
+    else if (plot->lost_points && (cmd_needs_plot(call) || !plot_is_empty(plot)))
+        CMD_NOTE(call, "%s", plot_footnote_of(plot).text);
 }
 
 gc_status cmd_run(cmd_call *call, gc_error *error)
@@ -153,7 +196,12 @@ gc_status cmd_run(cmd_call *call, gc_error *error)
         GC_TRY(row_stream_finish(call->rows, error));
     if (call->view.where)
         note_on_conditions(call);
+    note_on_plot(call);
+    note_on_extension(call);
     cmd_explain_finish(call);
+    if (cmd_is_page(call))
+        cmd_answer_finish(&call->answer, &call->arguments.command->answer,
+                          call->rows ? row_stream_kept(call->rows) : 0);
     GC_NEED_MEMORY(!call->remarks.failed && !call->explanation.failed && !gc_db_failed(call->db),
                    error);
     return gc_output_flush(&call->product, error);
@@ -168,6 +216,8 @@ void cmd_close(cmd_call *call)
     gc_buffer_free(&call->remarks);
     gc_buffer_free(&call->explanation);
     gc_buffer_free(&call->cited);
+    gc_buffer_free(&call->exhibit);
+    cmd_answer_free(&call->answer);
     gc_calibration_free(&call->calibration);
     gc_db_close(call->own_db);
     gc_arena_free(&call->arena);

@@ -151,5 +151,10 @@ const cmd_command cmd_show_command = {
         CMD_TEXTS("show h100-sxm", "show \"NVIDIA H200\" --explain", "show h100-sxm:3g.40gb",
                   "show p5.48xlarge", "show a100 -o mine.csv", "peak a100 --specs mine.csv"),
     .list_columns = list_columns,
+    .answer = {.rank = "-bandwidth_gb_s",
+               .cases =
+                   CMD_CASES({NULL, "{name} has {sms} SMs at {boost_mhz} MHz[, and {memory_gib} "
+                                    "GiB of memory][ at {bandwidth_gb_s} GB/s]"})},
+    .page_columns = "bandwidth_gb_s,l2_mib,power_w,evidence",
     .run = run_show,
 };

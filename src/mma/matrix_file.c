@@ -211,11 +211,16 @@ static gc_status save_csv(const gc_matrix *matrix, gc_csv_style style, gc_output
     return GC_OK;
 }
 
+bool gc_matrix_is_text(const char *path)
+{
+    return gc_has_extension(path, "csv") || gc_has_extension(path, "tsv") ||
+           gc_has_extension(path, "txt");
+}
+
 gc_status gc_matrix_save(const gc_matrix *matrix, const char *path, gc_csv_style style,
                          gc_output *output, gc_error *error)
 {
-    if (gc_has_extension(path, "csv") || gc_has_extension(path, "tsv") ||
-        gc_has_extension(path, "txt"))
+    if (gc_matrix_is_text(path))
         return save_csv(matrix, style, output, error);
     const gc_format *format = matrix->format;
     gc_npy_header header = {.kind = 'u',

@@ -22,3 +22,5 @@ gc_status gc_matrix_load(gc_source source, const gc_format *format, gc_loaded_ma
  * that NumPy lacks is written as unsigned bit patterns. */
 gc_status gc_matrix_save(const gc_matrix *matrix, const char *path, gc_csv_style style,
                          gc_output *output, gc_error *error);
+/* Whether it is saved so under this name. */
+bool gc_matrix_is_text(const char *path);

@@ -44,9 +44,11 @@ plot_frame plot_frame_of(const plot_figure *plot)
     plot_point low = {INFINITY, INFINITY};
     plot_point high = {-INFINITY, -INFINITY};
     for (size_t s = 0; s < plot->count; s++) {
-        const gc_buffer *points = &plot->series[s].points;
-        for (size_t i = 0; i < GC_ITEM_COUNT(*points, plot_point); i++) {
-            const plot_point point = GC_ITEMS(*points, plot_point)[i];
+        const plot_series *series = &plot->series[s];
+        const size_t count = GC_ITEM_COUNT(series->points, plot_point);
+        for (size_t i = 0; i < count + GC_ITEM_COUNT(series->marks, plot_mark); i++) {
+            const plot_point point = i < count ? GC_ITEMS(series->points, plot_point)[i]
+                                               : GC_ITEMS(series->marks, plot_mark)[i - count].at;
             low = (plot_point){fmin(low.x, point.x), fmin(low.y, point.y)};
             high = (plot_point){fmax(high.x, point.x), fmax(high.y, point.y)};
         }
@@ -54,7 +56,7 @@ plot_frame plot_frame_of(const plot_figure *plot)
     if (low.x > high.x)
         low = high = (plot_point){1, 1};
     /* Headroom keeps the top line and its label inside; a linear y axis starts at zero. */
-    const double headroom = plot->y.logarithmic ? pow(high.y / low.y, 0.08) : 1.05;
+    const double headroom = plot->y.logarithmic ? pow(high.y / low.y, 0.08) : 1.12;
     return (plot_frame){
         plot->x.logarithmic ? logarithmic_scale(low.x, high.x) : linear_scale(low.x, high.x),
         plot->y.logarithmic ? logarithmic_scale(low.y, high.y * headroom)
@@ -75,4 +77,14 @@ gc_number_text plot_tick_text(double value)
     if (value != 0 && (fabs(value) >= 1e7 || fabs(value) < 1e-4))
         snprintf(text.text, sizeof text.text, "%.3g", value);
     return text;
+}
+
+double plot_longest_bar(const plot_figure *plot, size_t first)
+{
+    const plot_bar *bars = GC_ITEMS(plot->bars, plot_bar);
+    double longest = 0;
+    for (size_t i = first;
+         i < GC_ITEM_COUNT(plot->bars, plot_bar) && bars[i].heading == bars[first].heading; i++)
+        longest = fmax(longest, bars[i].value);
+    return longest;
 }

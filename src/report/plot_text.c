@@ -10,6 +10,7 @@ enum { ROWS = 20, LABEL_WIDTH = 8, COLUMNS = TEXT_WIDTH - LABEL_WIDTH - 3 };
 
 typedef struct {
     plot_frame frame;
+    int rows;                  /* fewer where there are several panels */
     char cells[ROWS][COLUMNS]; /* row 0 is the bottom */
 } text_canvas;
 
@@ -25,7 +26,12 @@ static int nearest_cell(const plot_scale *scale, double value, int count)
 static text_place place_of(const text_canvas *canvas, plot_point point)
 {
     return (text_place){nearest_cell(&canvas->frame.x, point.x, COLUMNS),
-                        nearest_cell(&canvas->frame.y, point.y, ROWS)};
+                        nearest_cell(&canvas->frame.y, point.y, canvas->rows)};
+}
+
+static char letter_of(const plot_series *series, const plot_mark *mark)
+{
+    return (char)((mark->is_kernel ? 'a' : 'A') + series->hue % 26);
 }
 
 /* A marked line is known by the letter on its mark, so its strokes can show direction instead. */
@@ -33,8 +39,8 @@ static char glyph_of(const plot_figure *plot, size_t index)
 {
     static const char glyphs[] = "*o+x#%@&$=~^";
     const plot_series *series = &plot->series[index];
-    if (series->marked)
-        return (char)(series->stroke == PLOT_DOTS ? 'a' + series->hue : 'A' + series->hue);
+    if (series->marks.size)
+        return letter_of(series, GC_ITEMS(series->marks, plot_mark));
     if (series->stroke == PLOT_DASHED)
         return '.';
     size_t earlier = 0;
@@ -61,42 +67,50 @@ static void draw_series(text_canvas *canvas, const plot_series *series, char gly
         const text_place to = place_of(canvas, points[i]);
         const text_place from =
             i && series->stroke != PLOT_DOTS ? place_of(canvas, points[i - 1]) : to;
-        const bool by_direction = series->marked && series->stroke != PLOT_DOTS;
+        const bool by_direction = series->marks.size && series->stroke != PLOT_DOTS;
         draw_segment(canvas, from, to,
-                     (char)(!by_direction        ? glyph
-                            : from.row == to.row ? '-'
-                                                 : '/'));
+                     (char)(!by_direction              ? glyph
+                            : from.row == to.row       ? '-'
+                            : from.column == to.column ? '|'
+                                                       : '/'));
     }
 }
 
 static bool is_free(char cell)
 {
-    return cell == ' ' || cell == '-' || cell == '/';
+    return cell == ' ' || cell == '-' || cell == '/' || cell == '|' || cell == '.';
 }
 
+typedef struct {
+    text_place place;
+    const char *text;
+} drawn_mark;
+
 /* Marks that fall on one cell stand side by side. The text goes after the letter if there is room;
- * the legend has it in any case. */
+ * the legend or the table has it in any case. */
 static void draw_marks(text_canvas *canvas, const plot_figure *plot)
 {
-    text_place places[PLOT_MOST_SERIES] = {{0}};
-    for (size_t i = 0; i < plot->count; i++) {
-        if (!plot->series[i].marked)
-            continue;
-        text_place *place = &places[i];
-        *place = place_of(canvas, plot->series[i].mark);
-        while (place->column + 1 < COLUMNS && !is_free(canvas->cells[place->row][place->column]))
-            place->column++;
-        canvas->cells[place->row][place->column] = glyph_of(plot, i);
+    GC_SCOPED_BUFFER(drawn);
+    for (const plot_series *series = plot->series; series < plot->series + plot->count; series++) {
+        for (size_t i = 0; i < GC_ITEM_COUNT(series->marks, plot_mark); i++) {
+            const plot_mark *mark = &GC_ITEMS(series->marks, plot_mark)[i];
+            text_place place = place_of(canvas, mark->at);
+            while (place.column + 1 < COLUMNS && !is_free(canvas->cells[place.row][place.column]))
+                place.column++;
+            canvas->cells[place.row][place.column] = letter_of(series, mark);
+            gc_buffer_add(&drawn, &(drawn_mark){place, mark->text.text}, sizeof(drawn_mark));
+        }
     }
-    for (size_t i = 0; i < plot->count; i++) {
-        const char *text = plot->series[i].mark_text.text;
-        const size_t size = strlen(text);
-        char *start = &canvas->cells[places[i].row][places[i].column];
-        bool fits = plot->series[i].marked && size && (size_t)places[i].column + size + 2 < COLUMNS;
-        for (size_t at = 1; fits && at <= size + 2; at++)
+    for (size_t i = 0; i < GC_ITEM_COUNT(drawn, drawn_mark); i++) {
+        const drawn_mark mark = GC_ITEMS(drawn, drawn_mark)[i];
+        GC_SCOPED_BUFFER(safe);
+        text_escape(&safe, mark.text, TEXT_FOR_TERMINAL);
+        char *start = &canvas->cells[mark.place.row][mark.place.column];
+        bool fits = safe.size && (size_t)mark.place.column + safe.size + 2 < COLUMNS;
+        for (size_t at = 1; fits && at <= safe.size + 2; at++)
             fits = is_free(start[at]);
-        for (size_t at = 0; fits && at < size + 2; at++)
-            start[at + 1] = (char)(at == 0 || at > size ? ' ' : text[at - 1]);
+        for (size_t at = 0; fits && at < safe.size + 2; at++)
+            start[at + 1] = (char)(at == 0 || at > safe.size ? ' ' : safe.bytes[at - 1]);
     }
 }
 
@@ -111,10 +125,10 @@ static void add_trimmed_line(gc_buffer *out, const char *line, size_t size)
 static void write_rows(const text_canvas *canvas, gc_buffer *out)
 {
     const plot_scale *scale = &canvas->frame.y;
-    for (int row = ROWS - 1; row >= 0; row--) {
+    for (int row = canvas->rows - 1; row >= 0; row--) {
         gc_number_text label = {""};
         for (size_t i = 0; i < scale->tick_count; i++)
-            if (nearest_cell(scale, scale->ticks[i], ROWS) == row)
+            if (nearest_cell(scale, scale->ticks[i], canvas->rows) == row)
                 label = plot_tick_text(scale->ticks[i]);
         gc_buffer_printf(out, "%*s %c", LABEL_WIDTH, label.text, label.text[0] ? '+' : '|');
         add_trimmed_line(out, canvas->cells[row], COLUMNS);
@@ -146,23 +160,49 @@ static void write_x_axis(const plot_scale *scale, gc_buffer *out)
     add_trimmed_line(out, labels, sizeof labels);
 }
 
-void plot_write_text(plot_figure *plot, gc_buffer *out)
+static void write_panel(const plot_figure *plot, int rows, gc_buffer *out)
 {
-    text_canvas canvas = {.frame = plot_frame_of(plot)};
+    text_canvas canvas = {.frame = plot_frame_of(plot), .rows = rows};
     memset(canvas.cells, ' ', sizeof canvas.cells);
     /* Dashed lines are references, so they go underneath. */
     for (int dashed = 1; dashed >= 0; dashed--)
         for (size_t i = 0; i < plot->count; i++)
             if ((plot->series[i].stroke == PLOT_DASHED) == dashed &&
-                !(plot->series[i].marked && plot->series[i].stroke == PLOT_DOTS))
+                !(plot->series[i].marks.size && plot->series[i].stroke == PLOT_DOTS))
                 draw_series(&canvas, &plot->series[i], glyph_of(plot, i));
     draw_marks(&canvas, plot);
-
-    text_wrap(out, "", 0, plot->title);
     text_wrap(out, "", 2, plot->y.label);
     write_rows(&canvas, out);
     write_x_axis(&canvas.frame.x, out);
     text_wrap(out, "", TEXT_WIDTH / 3, plot->x.label);
+}
+
+static void write_bars(const plot_figure *plot, gc_buffer *out)
+{
+    enum { NAME_WIDTH = 26, LONGEST = 32 };
+    const plot_bar *bars = GC_ITEMS(plot->bars, plot_bar);
+    double longest = 0;
+    for (size_t i = 0; i < GC_ITEM_COUNT(plot->bars, plot_bar); i++) {
+        if (!i || bars[i].heading != bars[i - 1].heading) {
+            longest = plot_longest_bar(plot, i);
+            text_wrap(out, "", 2, bars[i].heading);
+        }
+        GC_SCOPED_BUFFER(name);
+        GC_SCOPED_BUFFER(bar);
+        gc_buffer_printf(&name, "    %s", bars[i].name);
+        gc_buffer_repeat(
+            &bar, '#', isnan(bars[i].value) ? 0 : (size_t)ceil(LONGEST * bars[i].value / longest));
+        text_wrapf(out, gc_buffer_text(&name), NAME_WIDTH, "%s %s", gc_buffer_text(&bar),
+                   bars[i].text.text);
+    }
+}
+
+void plot_write_text(plot_figure *plot, gc_buffer *out)
+{
+    text_wrap(out, "", 0, plot->title);
+    write_bars(plot, out);
+    for (const plot_figure *panel = plot; panel && !plot->bars.size; panel = panel->below)
+        write_panel(panel, plot->below ? ROWS / 2 : ROWS, out);
     for (size_t i = 0; i < plot->count; i++) {
         const char key[] = {' ', ' ', glyph_of(plot, i), '\0'};
         text_wrap(out, key, 5, gc_buffer_text(&plot->series[i].label));

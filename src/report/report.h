@@ -1,4 +1,4 @@
-/* Writes the rows that it receives as a table, CSV, JSON or Markdown. */
+/* Writes the rows that it receives in one of the formats. */
 #pragma once
 
 #include "io/output.h"
@@ -14,5 +14,5 @@ gc_status report_open(report *opened, const char *path, row_view view, gc_csv_st
                       gc_error *error);
 row_receiver report_receiver(report *open);
 /* Ends the rows, if there were any columns; what follows them is left in the output. */
-void report_end_rows(report *open);
+gc_status report_end_rows(report *open, gc_error *error);
 void report_close(report *closed);

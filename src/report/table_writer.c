@@ -241,13 +241,7 @@ static void add_cell(table *state, const row_column *column, const row_cell *cel
                      column_layout *layout)
 {
     gc_number_text number;
-    const char *text = cell_as_text(cell, 6, &number);
-    if (cell->kind == CELL_REAL) {
-        number = text_rounded(cell->real, column->decimals);
-        text = number.text;
-    } else if (cell->kind == CELL_FLAG && column->flag_words) {
-        text = column->flag_words[cell->flag];
-    }
+    const char *text = cell_for_people(cell, column, &number);
     const size_t offset = state->page.size;
     const size_t width = add_fitted(&state->page, text);
     gc_buffer_add_byte(&state->page, '\0');

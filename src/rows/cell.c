@@ -37,3 +37,13 @@ gc_number_text text_rounded(double value, int decimals)
         return gc_number_format_fixed(value, 3);
     return gc_number_format_fixed(value, fabs(value) < 10 && decimals < 2 ? 2 : decimals);
 }
+
+const char *cell_for_people(const row_cell *cell, const row_column *column, gc_number_text *scratch)
+{
+    if (cell->kind == CELL_FLAG && column->flag_words)
+        return column->flag_words[cell->flag];
+    if (cell->kind != CELL_REAL)
+        return cell_as_text(cell, CELL_DATA_DIGITS, scratch);
+    *scratch = text_rounded(cell->real, column->decimals);
+    return scratch->text;
+}

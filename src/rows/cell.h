@@ -91,3 +91,6 @@ const char *cell_as_text(const row_cell *cell, int digits, gc_number_text *scrat
 
 /* For a person: `decimals` decimals, or as many more as three significant digits need. */
 gc_number_text text_rounded(double value, int decimals);
+/* As cell_as_text, but rounded and worded as its column asks. */
+const char *cell_for_people(const row_cell *cell, const row_column *column,
+                            gc_number_text *scratch);

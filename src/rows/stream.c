@@ -18,7 +18,19 @@ struct row_stream {
     row_sorter sorter;
     gc_buffer conditions; /* row_condition */
     size_t kept_rows;
+    row_format format;
 };
+
+gc_status row_format_check(row_format format, double rows, gc_error *error)
+{
+    static const int32_t most_rows[FORMAT_COUNT] = {
+        [FORMAT_XLSX] = (1 << 20) - 1, [FORMAT_HTML] = 100000};
+    if (!most_rows[format] || rows <= most_rows[format])
+        return GC_OK;
+    return GC_FAIL(error, GC_ERR_LIMIT,
+                   "a %s holds at most %d rows; choose some with --where, or write CSV",
+                   format == FORMAT_HTML ? "page" : "workbook", most_rows[format]);
+}
 
 static gc_status find_column(row_stream *stream, const char *name, size_t *index, gc_error *error)
 {
@@ -89,6 +101,14 @@ static bool is_asked_about(const row_stream *stream, size_t index)
     return false;
 }
 
+static bool is_listed(const char *list, const char *name)
+{
+    for (; list && *list; list += strcspn(list, ","), list += *list == ',')
+        if (strcspn(list, ",") == strlen(name) && strncmp(list, name, strlen(name)) == 0)
+            return true;
+    return false;
+}
+
 static gc_status choose_columns(row_stream *stream, row_view view, gc_error *error)
 {
     stream->chosen = gc_arena_alloc(&stream->arena, stream->count * sizeof(size_t));
@@ -108,6 +128,11 @@ static gc_status choose_columns(row_stream *stream, row_view view, gc_error *err
         described[i] = stream->columns[stream->chosen[i]];
         if (described[i].role >= ROLE_OPTIONAL && is_asked_about(stream, stream->chosen[i]))
             described[i].role = ROLE_ESSENTIAL;
+        if (view.format == FORMAT_HTML && !described[i].heading &&
+            (is_listed(view.page_columns, described[i].name) ||
+             (is_asked_about(stream, stream->chosen[i]) &&
+              !is_listed(view.alarm_column, described[i].name))))
+            described[i].heading = described[i].name;
     }
     stream->receiver.on_columns(described, stream->chosen_count, stream->receiver.context);
     return GC_OK;
@@ -118,8 +143,11 @@ gc_status row_stream_open(row_view view, const row_column *columns, size_t count
 {
     *stream = malloc(sizeof **stream);
     GC_NEED_MEMORY(*stream, error);
-    **stream = (row_stream){
-        .columns = columns, .count = count, .receiver = receiver, .sorter.cells_per_row = count};
+    **stream = (row_stream){.columns = columns,
+                            .count = count,
+                            .receiver = receiver,
+                            .sorter.cells_per_row = count,
+                            .format = view.format};
     return choose_columns(*stream, view, error);
 }
 
@@ -139,7 +167,7 @@ gc_status row_stream_add(row_stream *stream, const row_cell *cells, gc_error *er
         if (!is_met)
             return GC_OK;
     }
-    stream->kept_rows++;
+    GC_TRY(row_format_check(stream->format, (double)++stream->kept_rows, error));
     if (stream->sorter.keys.size)
         return row_sorter_add(&stream->sorter, cells, error);
     return write_row(stream, cells, error);

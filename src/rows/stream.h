@@ -4,13 +4,27 @@
 #include "base/error.h"
 #include "rows/cell.h"
 
-typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_COUNT } row_format;
+typedef enum {
+    FORMAT_TABLE,
+    FORMAT_CSV,
+    FORMAT_JSON,
+    FORMAT_MARKDOWN,
+    FORMAT_XLSX,
+    FORMAT_HTML,
+    FORMAT_COUNT
+} row_format;
+
+/* Refuses more rows than the format holds. */
+gc_status row_format_check(row_format format, double rows, gc_error *error);
 
 typedef struct {
     row_format format;   /* a table has only the columns with a heading, unless they are named */
     const char *columns; /* "A,B", or NULL for the usual ones */
     const char *sort;    /* "A,-B", or NULL */
     const char *where;   /* "A>1,B=x", or NULL */
+    const char
+        *page_columns; /* "A,B" that a page shows at first, though a table does not; or NULL */
+    const char *alarm_column; /* a flag that makes a page mark its row, or NULL */
 } row_view;
 
 /* The columns last as long as the stream, and the cells until the function returns. */

@@ -25,5 +25,10 @@ const char *gc_dtype_name(gc_dtype dtype);
 /* Bits that an element takes in memory: 32 for TF32. */
 int32_t gc_dtype_bits(gc_dtype dtype);
 bool gc_dtype_is_integer(gc_dtype dtype);
+static inline const char *gc_rate_unit(gc_dtype dtype)
+{
+    return gc_dtype_is_integer(dtype) ? "TOPS" : "TFLOPS";
+}
+
 /* Also takes PyTorch's spellings. */
 gc_status gc_dtype_parse(const char *name, gc_dtype *dtype, gc_error *error);

@@ -120,9 +120,11 @@ static gc_status run_job(audit_job *job, gc_error *error)
 
 static gc_status run_audit(cmd_call *call, gc_error *error)
 {
-    audit_job job = {
-        .log.call = call,
-        .input = {.named.selector = call->selector, .take = audit_claims, .context = &job.log}};
+    audit_job job = {.log.call = call,
+                     .input = {.named.selector = call->selector,
+                               .take = audit_claims,
+                               .take_document = cmd_is_page(call) ? audit_exhibit : NULL,
+                               .context = &job.log}};
     const gc_status status = run_job(&job, error);
     audit_free(&job.log);
     /* What is still to be written has been copied, so the subjects may go. */
@@ -159,5 +161,7 @@ const cmd_command cmd_audit_command = {
                      "was sold as; a list names a table's columns in order"},
         {OPTION_GPUS, NULL}, {OPTION_SPARSE, "the claim on the command line is labelled sparse"}),
     CMD_COLUMNS(audit_columns),
+    .page_columns = "explanation",
+    .alarm_column = "finding",
     .run = run_audit,
 };

@@ -44,7 +44,7 @@ gc_status audit_start(audit_log *log, gc_error *error)
     GC_NEED_MEMORY(log->rulings, error);
     if (cmd_wants_prose(call))
         return GC_OK;
-    if (cmd_is_table(call) && !call->view.sort)
+    if (cmd_is_for_people(call) && !call->view.sort)
         call->view.sort = "-finding";
     return cmd_start_rows(call, error);
 }
@@ -144,6 +144,8 @@ static gc_status write_ruling(audit_log *log, const gc_claim *claim, gc_ruling *
     log->circular += ruling->circular;
     if (ruling->inputs.count && cmd_explain_next(call))
         explain_claim(call, claim, ruling, metric);
+    if (cmd_is_page(call))
+        audit_mark_cell(log, claim, ruling);
     if (call->rows)
         return cmd_row(call, cells, error);
     /* A claim from the command line has no line, and gets its explanation in any case. */
@@ -197,6 +199,23 @@ static gc_status write_held_rows(audit_log *log, bool after_findings, gc_error *
     return GC_OK;
 }
 
+static void write_answer(gc_buffer *out, int64_t checked, int64_t wrong, int64_t unknown)
+{
+    if (checked > 1 && wrong)
+        gc_buffer_printf(out, "%" PRId64 " of the %" PRId64 " figures checked %s wrong", wrong,
+                         checked, wrong == 1 ? "is" : "are");
+    else if (checked > 1)
+        gc_buffer_printf(out, "All %" PRId64 " figures checked match the hardware", checked);
+    else
+        gc_buffer_add_text(out, !checked ? "No figure could be checked"
+                                : wrong  ? "The figure checked is wrong"
+                                         : "The figure checked matches the hardware");
+    if (unknown)
+        gc_buffer_printf(out, "; %" PRId64 " %s not understood", unknown,
+                         unknown == 1 ? "was" : "were");
+    gc_buffer_add_byte(out, '.');
+}
+
 gc_status audit_finish(audit_log *log, gc_error *error)
 {
     int64_t findings = 0;
@@ -226,8 +245,9 @@ gc_status audit_finish(audit_log *log, gc_error *error)
                    "figures. Of the other %" PRId64 " figures, %" PRId64 " match (%.0f%%).",
                    independent, independent - findings,
                    100.0 * (double)(independent - findings) / (double)independent);
-    if (log->circular || log->counts[GC_VERDICT_SKIPPED])
+    if (cmd_is_table(log->call) && (log->circular || log->counts[GC_VERDICT_SKIPPED]))
         CMD_REMARK(log->call, "--format csv gives each row's evidence and reason.");
+    write_answer(&log->call->answer.sentence, log->checked - unknown, findings - unknown, unknown);
     log->call->check_failed = findings > 0;
     return status;
 }
@@ -235,5 +255,6 @@ gc_status audit_finish(audit_log *log, gc_error *error)
 void audit_free(audit_log *log)
 {
     row_sorter_free(&log->held);
+    gc_buffer_free(&log->marks);
     free(log->rulings);
 }

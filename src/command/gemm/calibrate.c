@@ -148,6 +148,8 @@ static gc_status calibrate(calibration_run *run, gc_error *error)
     gc_calibration_write(&call->product.pending, run->timings.gpu->id,
                          for_architecture ? run->timings.gpu->architecture->id : NULL,
                          run->job.timing, &fitted);
+    if (strchr(basename(output), '.') && !gc_has_extension(output, "csv"))
+        CMD_NOTE(call, "%s is written as CSV, whatever its extension", output);
     CMD_REMARK(call,
                "Errors are on every fifth row, which the fit did not see. To use the constants, "
                "give gemm --timing %s --calibration %s",
@@ -183,5 +185,9 @@ const cmd_command cmd_calibrate_command = {
                            {OPTION_GENERIC, NULL}),
     CMD_COLUMNS(columns),
     .output_is_product = true,
+    .answer = {"kernels=all",
+               .cases =
+                   CMD_CASES({NULL, "On rows that the fit did not see, the mean error on {gpu} "
+                                    "goes from {mean_error_before_pct}% to {mean_error_pct}%"})},
     .run = run_calibrate,
 };

@@ -37,7 +37,7 @@ static void write_floor(const gc_gemm_answer *answer, gc_buffer *out)
                with_prefix(floor->flops).text,
                gc_dtype_is_integer(peak->path.dtype) ? "OP" : "FLOP",
                text_rounded(floor->compute_us, 1).text, text_rounded(peak->tflops, 1).text,
-               cmd_rate_unit(peak->path.dtype));
+               gc_rate_unit(peak->path.dtype));
     text_wrapf(out, "  Memory", GEMM_TEXT_COLUMN,
                "%sB in %s us at %.0f GB/s, each matrix moved once%s",
                with_prefix(floor->bytes).text, text_rounded(floor->memory_us, 1).text,

@@ -111,5 +111,13 @@ const cmd_command cmd_gemm_command = {
         {OPTION_CALIBRATION, NULL}, {OPTION_SUGGEST, NULL}, {OPTION_PLOT, NULL},
         {OPTION_SVG, NULL}),
     CMD_COLUMNS(gemm_columns),
+    .answer = {.rank = "predicted_us,floor_us",
+               .cases = CMD_CASES(
+                   {"batch>1", "a batch of {batch} of {m}x{n}x{k} in {dtype} takes [about "
+                               "{predicted_us} us and ]at least {floor_us} us on {gpu}[ "
+                               "(misaligned: {misaligned})]"},
+                   {NULL, "{m}x{n}x{k} in {dtype} takes [about {predicted_us} us and ]at least "
+                          "{floor_us} us on {gpu}"})},
+    .page_columns = "error_band_pct",
     .run = run_gemm,
 };

@@ -67,7 +67,7 @@ void gemm_write_prediction(const gemm_job *job, const gc_gemm_answer *answer, gc
     else
         gc_buffer_printf(&text, "about %s us, %s %s", text_rounded(prediction->time_us, 1).text,
                          text_rounded(gc_gemm_tflops(&answer->floor, prediction->time_us), 1).text,
-                         cmd_rate_unit(dtype));
+                         gc_rate_unit(dtype));
     text_wrap(out, "", 0, gc_buffer_text(&text));
     gc_buffer_add_byte(out, '\n');
     if (isnan(prediction->time_us))

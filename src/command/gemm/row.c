@@ -120,12 +120,15 @@ void gemm_fill_cells(const gemm_job *job, const gc_gemm_answer *answer,
 void gemm_remark_on_table(const gemm_job *job)
 {
     const gc_path_query *query = &job->paths.query;
+    const bool in_table = cmd_is_table(job->call);
     CMD_REMARK(job->call,
-               "'About' is a library's %s time. The other times are lower bounds at the %s peak of "
+               "%s is a library's %s time. The other times are lower bounds at the %s peak of "
                "the %s engine, with the %s accumulator and the "
-               "rated clock. The floor ignores tiles; 'with tile' pays for padding and idle SMs.%s",
-               gc_timing_name(job->timing), query->path.sparse ? "2:4 sparse" : "dense",
+               "rated clock. The floor ignores tiles; %s pays for padding and idle SMs.%s",
+               in_table ? "'About'" : "predicted_us", gc_timing_name(job->timing),
+               query->path.sparse ? "2:4 sparse" : "dense",
                query->has_engine ? gc_engine_name(query->path.engine) : "fastest",
                query->has_accumulator ? gc_dtype_name(query->path.accumulator) : "widest",
+               in_table ? "'with tile'" : "quantized_us",
                job->choices.tile.m ? "" : " A tile is chosen for each shape; --tile fixes one.");
 }

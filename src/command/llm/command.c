@@ -75,7 +75,8 @@ static gc_status take_answer(llm_run *run, llm_answer *answer, bool starts_line,
         gc_buffer_add(&run->ranked, answer, sizeof *answer);
         return run->ranked.failed ? GC_FAIL_MEMORY(error) : GC_OK;
     }
-    if (cmd_wants_plot(job->call))
+    if (cmd_wants_plot(job->call) && job->view == LLM_VIEW_SWEEP &&
+        job->sweeps[plotted_axis(job)].count > 1)
         GC_TRY(plot_answer(job, answer, starts_line, error));
     if (job->view == LLM_VIEW_SINGLE && cmd_wants_prose(job->call))
         llm_write_card(job, answer);
@@ -191,7 +192,7 @@ static gc_status run_job(llm_run *run, gc_error *error)
     const double answers = requests * (double)job->gpus.count;
     const double lines = answers / fmax(1, (double)job->sweeps[plotted_axis(job)].count);
     GC_TRY(cmd_expect(job->call, answers * phases, requests > 1 ? lines : 0, 0, error));
-    if (cmd_wants_plot(job->call) && requests == 1)
+    if (cmd_needs_plot(job->call) && requests == 1)
         return GC_FAIL(error, GC_ERR_INPUT,
                        "a plot needs a list or range for --batch, --context or --tp");
     if (requests > 1 && cmd_value(job->call, OPTION_BY))
@@ -248,5 +249,13 @@ const cmd_command cmd_llm_command = {
         {OPTION_GPUS, "--achieved is the total of N GPUs (default: --tp)"},
         {OPTION_CALIBRATION, NULL}, {OPTION_MODELS, NULL}, {OPTION_PLOT, NULL}, {OPTION_SVG, NULL}),
     CMD_COLUMNS(llm_columns),
+    .answer = {"rejected=,phase=decode", "rank,-tokens_per_s_per_gpu",
+               CMD_CASES(
+                   {NULL, "{model} is rejected on {tp} x {gpu} at batch {batch} ({rejected})"},
+                   {"phase=train", "{model} trains at {peak_pct}% of the dense peak of {gpu}"},
+                   {NULL,
+                    "{model} fits on {tp} x {gpu} and gives about {tokens_per_s} tokens a second "
+                    "in {phase} at batch {batch}[, for {cost_per_million_tokens} a million]"}),
+               NULL},
     .run = run_llm,
 };

@@ -120,7 +120,7 @@ static gc_status read_phase(llm_job *job, gc_error *error)
         return GC_FAIL(error, GC_ERR_INPUT,
                        "--gpus goes with --achieved; --tp spreads one model over several GPUs");
     if (phase == GC_PHASE_TRAIN && (cmd_value(call, OPTION_TTFT) || cmd_value(call, OPTION_TPOT) ||
-                                    cmd_value(call, OPTION_PRICES) || cmd_wants_plot(call)))
+                                    cmd_value(call, OPTION_PRICES) || cmd_needs_plot(call)))
         return GC_FAIL(error, GC_ERR_INPUT,
                        "training has no predicted time, so no --ttft, --tpot, --prices or plot");
     return GC_OK;

@@ -204,5 +204,7 @@ const cmd_command cmd_mma_dot_command = {
                            {OPTION_TRACE, NULL}, MMA_OPERATION_OPTIONS, {OPTION_METADATA, NULL},
                            {OPTION_SCALE_A, NULL}, {OPTION_SCALE_B, NULL}),
     CMD_COLUMNS(columns),
+    .answer = {.rank = "error_ulp",
+               .cases = CMD_CASES({NULL, "{gpu} gives {value}[ for an exact {exact}]"})},
     .run = run_dot,
 };

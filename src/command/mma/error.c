@@ -157,8 +157,9 @@ static gc_status study_target(study_job *job, const mma_target *target, gc_error
                               (gc_listener){NULL, tell_progress, job}, &findings, error));
         GC_TRY(write_findings(call, target, k, &findings, error));
         if (series)
-            GC_TRY(plot_add_point(&call->plot, series, (plot_point){(double)k, findings.error},
-                                  error));
+            GC_TRY(plot_add_point(
+                &call->plot, series,
+                (plot_point){(double)k, isnan(findings.error) ? INFINITY : findings.error}, error));
         if (i + 1 == job->lengths.count)
             remark_on_cause(call, target, k, &findings);
         job->products_done += (double)k * (double)job->study.trials;
@@ -213,5 +214,8 @@ const cmd_command cmd_mma_error_command = {
         {OPTION_DATA, NULL}, {OPTION_MAGNITUDE, NULL}, {OPTION_TRIALS, NULL}, {OPTION_SEED, NULL},
         {OPTION_PLOT, NULL}, {OPTION_SVG, NULL}),
     CMD_COLUMNS(columns),
+    .answer = {.rank = "error",
+               .cases = CMD_CASES({NULL, "{input} summed in {accumulator} on {gpu} has a relative "
+                                         "error of {error} at k = {k}"})},
     .run = run_error,
 };

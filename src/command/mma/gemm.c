@@ -255,6 +255,9 @@ static gc_status run_job(mma_session *session, product_job *job, gc_error *error
     GC_TRY(compute(job, error));
     if (path)
         GC_TRY(gc_matrix_save(&job->d, path, call->csv, &call->product, error));
+    if (path && strchr(basename(path), '.') && !gc_has_extension(path, "npy") &&
+        !gc_matrix_is_text(path))
+        CMD_NOTE(call, "%s is written as a NumPy .npy file; .csv, .tsv and .txt give text", path);
     return report_product(job, error);
 }
 
@@ -293,5 +296,10 @@ const cmd_command cmd_mma_gemm_command = {
                            {OPTION_JOBS, NULL}, {OPTION_KERNEL, NULL}),
     CMD_COLUMNS(columns),
     .output_is_product = true,
+    .answer.cases =
+        CMD_CASES({"mismatches=0", "Every element of the {m}x{n} result is as {gpu} gives it"},
+                  {NULL, "The {m}x{n} result of {gpu} differs from the expected one in "
+                         "{mismatches} of its elements"},
+                  {NULL, "The {m}x{n} result of {gpu} is written, bit for bit"}),
     .run = run_gemm,
 };

@@ -199,5 +199,6 @@ const cmd_command cmd_mma_layout_command = {
          "the inputs' type: fp64 tf32 fp16 bf16 fp8 int8 int4 (default: fp16 if the shape has it)"},
         MMA_ACC_OPTION, {OPTION_OPERAND, NULL}, {OPTION_BY, NULL}),
     CMD_COLUMNS(columns),
+    .answer.counted = "Layouts or their elements",
     .run = run_layout,
 };

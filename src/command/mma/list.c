@@ -165,5 +165,6 @@ const cmd_command cmd_mma_list_command = {
                             "borrowed from another GPU."),
     .examples = CMD_TEXTS("mma list hopper", "mma list cdna3 --explain"),
     CMD_COLUMNS(columns),
+    .answer.counted = "Forms of matrix instructions",
     .run = run_list,
 };

@@ -179,5 +179,8 @@ const cmd_command cmd_mma_verify_command = {
                   "group of four: the first kept position plus four times the second."),
     .examples = CMD_TEXTS("mma verify captured.txt"),
     CMD_COLUMNS(columns),
+    .answer = {.rank = "-mismatches",
+               .cases =
+                   CMD_CASES({NULL, "{file} has mismatches in {mismatches} of {cases} cases"})},
     .run = run_verify,
 };

@@ -31,7 +31,7 @@ static gc_status check_usage(const occupancy_job *job, gc_error *error)
         fault = "give --kernels or --ptxas, not both";
     else if (!kernels && !log && !job->chips.count)
         fault = "name a GPU or an architecture, or give --kernels or --ptxas";
-    else if ((kernels || log) && cmd_wants_plot(call))
+    else if ((kernels || log) && cmd_needs_plot(call))
         fault = "a plot is of one kernel: give its --threads, --regs and --smem";
     else if (log && (cmd_value(call, OPTION_REGS) || cmd_value(call, OPTION_BARRIERS)))
         fault = "with --ptxas, registers and barriers come from the log";
@@ -116,8 +116,11 @@ const cmd_command cmd_occupancy_command = {
         {OPTION_THREADS, NULL}, {OPTION_REGS, NULL}, {OPTION_SMEM, NULL}, {OPTION_BARRIERS, NULL},
         {OPTION_CARVEOUT, NULL}, {OPTION_GRID, NULL}, {OPTION_KERNELS, NULL}, {OPTION_PTXAS, NULL},
         {OPTION_MIN, NULL}, {OPTION_PLOT, NULL}, {OPTION_SVG, NULL},
-        {OPTION_BY,
-         "plot against threads, regs or smem (default: the one that is a range, or threads)"}),
+        {OPTION_BY, "plot against threads, regs or smem alone (default: all three)"}),
     CMD_COLUMNS(occupancy_columns),
+    .answer = {.rank = "occupancy_pct",
+               .cases =
+                   CMD_CASES({NULL, "{threads} threads a block[ of {name}] give {occupancy_pct}% "
+                                    "occupancy on {gpu} (limited by {limiter})"})},
     .run = run_occupancy,
 };

@@ -27,7 +27,7 @@ static gc_status add_roof(const profile_dot *dots, size_t count, double lowest, 
     GC_TRY(plot_add_series(plot, PLOT_LINE, hue, &roof, error));
     gc_buffer_printf(&roof->label, "%s %s: %s %s at its highest clock",
                      gc_dtype_name(dots[0].path.dtype), gc_engine_name(dots[0].path.engine),
-                     text_rounded(tflops, 1).text, cmd_rate_unit(dots[0].path.dtype));
+                     text_rounded(tflops, 1).text, gc_rate_unit(dots[0].path.dtype));
     const double corners[] = {lowest, tflops / tb_s, highest};
     for (size_t i = 0; i < GC_COUNT(corners); i++)
         GC_TRY(plot_add_point(plot, roof, (plot_point){corners[i], fmin(tflops, corners[i] * tb_s)},
@@ -45,11 +45,13 @@ static gc_status add_dots(const profile_dot *dots, size_t count, bool named, siz
         if (named || !series) {
             GC_TRY(plot_add_series(plot, PLOT_DOTS, hue, &series, error));
             gc_buffer_add_text(&series->label, named ? dots[i].name.text : "its kernels");
-            series->marked = named;
-            series->mark = dots[i].point;
-            series->mark_text = gc_number_format_whole(dots[i].number);
-            if (named)
+            if (named) {
                 gc_buffer_printf(&series->label, " (%" PRId64 ")", dots[i].number);
+                GC_TRY(plot_add_mark(
+                    plot, series,
+                    (plot_mark){dots[i].point, true, gc_number_format_whole(dots[i].number)},
+                    error));
+            }
         }
         GC_TRY(plot_add_point(plot, series, dots[i].point, error));
     }
@@ -59,8 +61,10 @@ static gc_status add_dots(const profile_dot *dots, size_t count, bool named, siz
 gc_status profile_plot(const profile_dot *dots, size_t count, plot_figure *plot, gc_error *error)
 {
     if (!count)
-        return GC_FAIL(error, GC_ERR_UNKNOWN,
-                       "nothing to plot: that takes FLOP and byte counters, and a known GPU");
+        return plot->is_optional
+                   ? GC_OK
+                   : GC_FAIL(error, GC_ERR_UNKNOWN,
+                             "nothing to plot: that takes FLOP and byte counters, and a known GPU");
     plot->title = "Kernels under the roof of the pipe that they used";
     plot->x = (plot_axis){"Intensity, FLOP per DRAM byte", true};
     plot->y = (plot_axis){"TFLOPS", true};

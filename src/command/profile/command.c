@@ -199,8 +199,11 @@ static gc_status write_launch(const gc_ncu_launch *launch, void *context, gc_err
     note_gaps(job, &counters, &place);
     if (cmd_explain_next(job->call))
         explain_launch(job->call, name.text, &counters, &place);
-    if (cmd_wants_plot(job->call) && place.basis == GC_BASIS_ROOFLINE &&
-        isnormal(place.intensity) && GC_ITEM_COUNT(*job->dots, profile_dot) <= PLOT_MOST_POINTS)
+    const bool can_show =
+        place.basis == GC_BASIS_ROOFLINE && isnormal(place.intensity) && place.tflops > 0;
+    job->call->plot.lost_points += !can_show;
+    if (cmd_wants_plot(job->call) && can_show &&
+        GC_ITEM_COUNT(*job->dots, profile_dot) <= PLOT_MOST_POINTS)
         gc_buffer_add(job->dots,
                       &(profile_dot){name,
                                      number,
@@ -270,5 +273,11 @@ const cmd_command cmd_profile_command = {
         CMD_OPTIONS({OPTION_GPU, "the GPU that ran it (default: recognised from the export)"},
                     {OPTION_PLOT, NULL}, {OPTION_SVG, NULL}),
     CMD_COLUMNS(columns),
+    .answer =
+        {.rank = "-time_us",
+         .cases = CMD_CASES(
+             {NULL,
+              "{name} takes {time_us} us[ at {roof_pct}% of its roof][ and is {bound} bound]"}),
+         .counted = "Launches"},
     .run = run_profile,
 };

@@ -110,9 +110,9 @@ static gc_status run_probabilities(branch_job *job, gc_error *error)
     GC_TRY(cmd_sweep_option(call, OPTION_PROBABILITY, CMD_AMOUNT, 1, &chances, error));
     GC_TRY(cmd_expect(call, (double)chances.count, 1, (double)chances.count, error));
     if (cmd_wants_plot(call)) {
-        call->plot = (plot_figure){.title = "Expected lane efficiency of a random branch",
-                                   .x = {"Chance that a lane takes it", false},
-                                   .y = {"Lane efficiency, %", false}};
+        call->plot.title = "Expected lane efficiency of a random branch";
+        call->plot.x = (plot_axis){"Chance that a lane takes it", false};
+        call->plot.y = (plot_axis){"Lane efficiency, %", false};
         GC_TRY(plot_add_series(&call->plot, chances.count > 1 ? PLOT_LINE : PLOT_DOTS, 0,
                                &job->curve, error));
         gc_buffer_printf(&job->curve->label, "costs %g and %g", costs[0], costs[1]);
@@ -169,7 +169,7 @@ static gc_status run_branch(cmd_call *call, gc_error *error)
                        call->arguments.words[0]);
     if (!!paths + !!chances + !!trips != 1)
         return GC_FAIL(error, GC_ERR_INPUT, "give one of --paths, --probability and --trips");
-    if (!chances && (cmd_value(call, OPTION_COSTS) || cmd_wants_plot(call)))
+    if (!chances && (cmd_value(call, OPTION_COSTS) || cmd_needs_plot(call)))
         return GC_FAIL(error, GC_ERR_INPUT, "--costs and plots go with --probability");
     branch_job job = {.call = call, .lanes = 32};
     GC_TRY(cmd_number_option(call, OPTION_LANES, CMD_WHOLE, 1024, &job.lanes, error));
@@ -198,5 +198,10 @@ const cmd_command cmd_warp_branch_command = {
                            {OPTION_TRIPS, NULL}, {OPTION_COMMON, NULL}, {OPTION_LANES, NULL},
                            {OPTION_PLOT, NULL}, {OPTION_SVG, NULL}),
     CMD_COLUMNS(columns),
+    .answer =
+        {.rank = "lane_efficiency_pct",
+         .cases = CMD_CASES(
+             {NULL,
+              "{lane_efficiency_pct}% of the lanes' time is work[ at a chance of {probability}]"})},
     .run = run_branch,
 };

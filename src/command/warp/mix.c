@@ -119,5 +119,8 @@ const cmd_command cmd_warp_mix_command = {
     .examples = CMD_TEXTS("warp mix pascal volta ampere fp32=100 int32=36",
                           "warp mix h100-sxm fp32=64 sfu=16 ldst=8 --explain"),
     CMD_COLUMNS(columns),
+    .answer = {.rank = "cycles",
+               .cases = CMD_CASES(
+                   {NULL, "{gpu} needs at least {cycles} cycles (limited by {limiter})"})},
     .run = run_mix,
 };

@@ -267,5 +267,10 @@ const cmd_command cmd_warp_run_command = {
         {OPTION_TRACE, "draw the active lanes, lane 0 first, beside each source line as it runs"},
         {OPTION_MEMORY, NULL}, {OPTION_ARG, NULL}, {OPTION_MAX_STEPS, NULL}),
     .list_columns = list_columns,
+    .answer = {.rank = "-findings",
+               .cases = CMD_CASES({NULL, "{kernel} ends on {gpu} with the status {status}[ (line "
+                                         "{line})] after {steps} steps"}),
+               .counted = "Words of memory"},
+    .page_columns = "finding",
     .run = run_warp,
 };

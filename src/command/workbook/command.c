@@ -90,5 +90,6 @@ const cmd_command cmd_workbook_command = {
                           "peak h100-sxm --specs gpus.xlsx"),
     CMD_COLUMNS(columns),
     .output_is_product = true,
+    .answer.counted = "Sheets",
     .run = run_workbook,
 };

@@ -79,6 +79,7 @@ gc_place gc_place_of(const gc_document_row *row, size_t column)
     gc_place place = row->place;
     place.line = cell.line ? cell.line : place.line;
     place.column = cell.column ? cell.column : (int32_t)column + 1;
+    place.cell = cell.text;
     return place;
 }
 

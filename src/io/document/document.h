@@ -19,6 +19,7 @@ typedef struct {
     int32_t page;
     int32_t column; /* of a sheet, from 1 */
     const char *sheet;
+    const char *cell; /* the text of a document's cell, which its address identifies */
 } gc_place;
 
 /* The cells that a merged one covers share its text, by address. A superscript reads as "^2". */
