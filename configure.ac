@@ -29,6 +29,8 @@ AC_CHECK_HEADER([gsl/gsl_rng.h], [], [AC_MSG_ERROR([GSL is needed (Debian: libgs
 AC_CHECK_HEADER([gumbo.h], [], [AC_MSG_ERROR([Gumbo is needed (Debian: libgumbo-dev)])])
 AC_CHECK_HEADER([expat.h], [], [AC_MSG_ERROR([Expat is needed (Debian: libexpat1-dev)])])
 AC_CHECK_HEADER([minizip/unzip.h], [], [AC_MSG_ERROR([minizip is needed (Debian: libminizip-dev)])])
+dnl The library itself is loaded only when a workbook is written.
+AC_CHECK_HEADER([xlsxwriter.h], [], [AC_MSG_ERROR([libxlsxwriter is needed (Debian: libxlsxwriter-dev)])])
 AC_SUBST([LARGE_LIBS], ['-lgsl -lgslcblas -lunistring -lgumbo -lexpat -lminizip -lz'])
 AC_OPENMP
 

@@ -22,8 +22,8 @@ gc_status gc_package_open(gc_package *package, const char *name, gc_span bytes, 
     *package = (gc_package){name, unzOpen2_64(&bytes, &functions), 0};
     unz_global_info64 contents;
     if (!package->archive || unzGetGlobalInfo64(package->archive, &contents) != UNZ_OK)
-        return GC_FAIL(error, GC_ERR_INPUT, "%s is a zip archive that is damaged or cut short",
-                       name);
+        return GC_FAIL(error, GC_ERR_INPUT,
+                       "%s is a workbook or zip archive that is damaged or cut short", name);
     return contents.number_entry <= MOST_PARTS
                ? GC_OK
                : GC_FAIL(error, GC_ERR_LIMIT, "%s is over the limit of %d parts", name, MOST_PARTS);

@@ -1,10 +1,13 @@
 """Runs the built gpucalc in a scratch folder."""
 import csv
+import functools
 import io
+import json
 import os
 import pathlib
 import shlex
 import subprocess
+import sys
 import tempfile
 import unittest
 
@@ -23,6 +26,15 @@ def read_csv(path):
         return list(csv.DictReader(file))
 
 
+@functools.cache
+def python_with_libraries():
+    for python in (sys.executable, "/usr/bin/python3"):
+        if not subprocess.run([python, "-c", "import openpyxl, reportlab"],
+                              capture_output=True).returncode:
+            return python
+    raise AssertionError("these tests need openpyxl and reportlab")
+
+
 class CliTest(unittest.TestCase):
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
@@ -34,6 +46,13 @@ class CliTest(unittest.TestCase):
         path = self.folder / name
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def make(self, name, parts):
+        """A workbook or a PDF; see make_document.py."""
+        maker = pathlib.Path(__file__).with_name("make_document.py")
+        subprocess.run([python_with_libraries(), "-B", maker, self.folder / name],
+                       input=json.dumps(parts), text=True, check=True)
+        return name
 
     def run_cli(self, command, *words, status=0, **options):
         """`command` is split as a shell would; `words` are passed as they are."""

@@ -1,16 +1,10 @@
 """The same tables as PDF, HTML, workbooks and Markdown. The figures are the vendors'."""
-import functools
 import io
-import json
-import pathlib
 import random
-import subprocess
-import sys
 import zipfile
 
 from harness import CliTest
 
-MAKER = pathlib.Path(__file__).with_name("make_document.py")
 NOTE = "<super>2</super>"
 
 # Each table, its notes, how many figures it has, and the one that is wrong.
@@ -43,15 +37,6 @@ DOWN = ([["No.", "Card", "Memory", "<", "Peak TFLOPS", "<"],
 TABLES = {"across": ACROSS, "stacked": STACKED, "categories": CATEGORIES, "down": DOWN}
 
 
-@functools.cache
-def python_with_libraries():
-    for python in (sys.executable, "/usr/bin/python3"):
-        if not subprocess.run([python, "-c", "import openpyxl, reportlab"],
-                              capture_output=True).returncode:
-            return python
-    raise AssertionError("these tests need openpyxl and reportlab")
-
-
 def html(rows):
     def cell(top, left):
         across = next(n for n in range(1, 9) if rows[top][left + n:left + n + 1] != ["<"])
@@ -75,11 +60,6 @@ def markdown(rows):
 
 
 class DocumentTest(CliTest):
-    def make(self, name, parts):
-        subprocess.run([python_with_libraries(), "-B", MAKER, self.folder / name],
-                       input=json.dumps(parts), text=True, check=True)
-        return name
-
     def assert_audit(self, name, *tables):
         rows = self.rows("audit", name, status=1)
         wrong = [row for row in rows if row["finding"] == "yes"]

@@ -17,7 +17,7 @@ static const char *const targets[][2] = {
     {"calibration", "gemm h100-sxm 300x500x700 --calibration in --explain"},
     {"claims", "audit in"},
     {"config", "llm h100-sxm in --tp auto --batch max --tpot 100 --explain"},
-    {"document", "audit in --format markdown"},
+    {"document", "audit in --format html"},
     {"dump", "audit in --gpu h100"},
     {"kernel", "warp run gp100 volta in --max-steps 2000 --trace"},
     {"launches", "occupancy --kernels in --explain"},

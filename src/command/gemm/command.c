@@ -117,7 +117,7 @@ const cmd_command cmd_gemm_command = {
                                "{predicted_us} us and ]at least {floor_us} us on {gpu}[ "
                                "(misaligned: {misaligned})]"},
                    {NULL, "{m}x{n}x{k} in {dtype} takes [about {predicted_us} us and ]at least "
-                          "{floor_us} us on {gpu}"})},
+                          "{floor_us} us on {gpu}[ (misaligned: {misaligned})]"})},
     .page_columns = "error_band_pct",
     .run = run_gemm,
 };

@@ -3,7 +3,7 @@
 #include "io/xlsx/chart.h"
 #include "roof/waves.h"
 
-enum { PRODUCT_ROWS = 6, CHART_ROW = 12 };
+enum { PRODUCT_ROWS = 6, CHART_ROW = 10 };
 
 static const gc_gemm_shape usual_shape = {1, 4096, 4096, 4096, GC_LAYOUT_NT};
 
@@ -88,8 +88,8 @@ static uint32_t count_types(const gc_gpu *gpu, gc_dtype below)
 /* In the GPU's most usual type, or its second or third. False if it has too few. */
 static bool start_product(const workbook_job *job, size_t index, size_t rank, product *chosen)
 {
-    static const gc_dtype usual_types[] = {GC_BF16, GC_FP8,  GC_FP16, GC_FP32,
-                                           GC_TF32, GC_FP64, GC_INT8};
+    static const gc_dtype usual_types[] = {GC_BF16, GC_FP8,  GC_TF32, GC_FP16,
+                                           GC_FP32, GC_FP64, GC_INT8};
     const gc_gpu *gpu = job->gpus.items[index];
     gc_peak peak;
     gc_error ignored;

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <unistr.h>
 
-enum { WIDEST_COLUMN = 60, PARAGRAPH_WIDTH = 100, LONGEST_TEXT = 32767 };
+enum { WIDEST_COLUMN = 80, PARAGRAPH_WIDTH = 100, LONGEST_TEXT = 32767 };
 
 /* The library ignores failed writes to its temporary files, which only errno then tells of. */
 void gc_xlsx_note(gc_xlsx *book, lxw_error result)
@@ -59,8 +59,12 @@ gc_xlsx_sheet *gc_xlsx_add_sheet(gc_xlsx *book, const char *name, uint16_t colum
     return sheet;
 }
 
-static lxw_format *format_of(gc_xlsx *book, gc_xlsx_look look, gc_xlsx_digits digits)
+static lxw_format *format_of(gc_xlsx *book, const gc_xlsx_cell *cell)
 {
+    const gc_xlsx_look look = cell->look;
+    /* A blank input, or a formula without a result yet, may come to hold a number. */
+    const bool is_text = cell->text && cell->text[0] && !cell->digits;
+    const gc_xlsx_digits digits = cell->digits;
     static const char *const codes[GC_DIGITS_COUNT] = {"General", "0", "0.0", "0.00",
                                                        "[>=10]0.0;[>=0.1]0.000;0.00E+00"};
     static const struct {
@@ -69,7 +73,7 @@ static lxw_format *format_of(gc_xlsx *book, gc_xlsx_look look, gc_xlsx_digits di
                                 [GC_LOOK_INPUT] = {0x0000ff, 0xfff9db},
                                 [GC_LOOK_DOUBTFUL_INPUT] = {0x0000ff, 0xffd9b3},
                                 [GC_LOOK_LINK] = {0x0563c1, 0}};
-    lxw_format **kept = &book->formats[look][digits];
+    lxw_format **kept = &book->formats[look][is_text ? GC_DIGITS_COUNT : digits];
     const gc_xlsx_library *call = &book->call;
     if (*kept || !(*kept = call->workbook_add_format(book->workbook)))
         return *kept;
@@ -85,6 +89,10 @@ static lxw_format *format_of(gc_xlsx *book, gc_xlsx_look look, gc_xlsx_digits di
     }
     if (look == GC_LOOK_HEADER)
         call->format_set_bold(format);
+    if (is_text)
+        call->format_set_align(format, look == GC_LOOK_HEADER ? LXW_ALIGN_CENTER : LXW_ALIGN_LEFT);
+    if (is_text && look != GC_LOOK_HEADER)
+        call->format_set_indent(format, 1); /* apart from the number before it */
     if (look == GC_LOOK_LINK)
         call->format_set_underline(format, LXW_UNDERLINE_SINGLE);
     if (look == GC_LOOK_PARAGRAPH) {
@@ -119,14 +127,14 @@ static const char *spell(gc_buffer *out, const char *text)
 
 static uint8_t width_of(const gc_xlsx_cell *cell)
 {
-    const size_t margin = cell->look == GC_LOOK_HEADER ? 4 : 2; /* bold, and the filter's button */
+    const size_t margin = cell->look == GC_LOOK_HEADER ? 5 : 3; /* bold, and the filter's button */
     if (cell->look == GC_LOOK_PARAGRAPH)
         return PARAGRAPH_WIDTH;
     const gc_number_text number = gc_number_format(cell->number, cell->digits ? 4 : 6);
     const char *text = cell->text ? cell->text : number.text;
-    /* A result that outgrows its column would show as ####. */
-    const size_t width =
-        gc_text_width(text, strlen(text)) + margin + (cell->formula && !cell->text ? 3 : 0);
+    /* A number that outgrows its column would show as ####. */
+    const bool may_grow = !cell->text && (cell->formula || cell->look == GC_LOOK_INPUT);
+    const size_t width = gc_text_width(text, strlen(text)) + margin + (may_grow ? 3 : 0);
     return (uint8_t)(width < WIDEST_COLUMN ? width : WIDEST_COLUMN);
 }
 
@@ -135,8 +143,7 @@ static lxw_error put_value(const gc_xlsx_sheet *sheet, uint32_t row, uint16_t co
 {
     const gc_xlsx_library *call = &sheet->book->call;
     lxw_worksheet *worksheet = sheet->worksheet;
-    lxw_format *format =
-        cell->look || cell->digits ? format_of(sheet->book, cell->look, cell->digits) : NULL;
+    lxw_format *format = format_of(sheet->book, cell);
     if (!cell->text)
         return cell->formula
                    ? call->worksheet_write_formula_num(worksheet, row, column, cell->formula,
@@ -163,6 +170,14 @@ static void put_comment(const gc_xlsx_sheet *sheet, uint32_t row, uint16_t colum
                                                                             column, text, &box));
 }
 
+static double paragraph_height_pt(const char *text)
+{
+    const double line_pt = 15;
+    const double highest_pt = 409;
+    return fmin(highest_pt,
+                line_pt * (0.5 + ceil((double)strlen(text) / (0.85 * PARAGRAPH_WIDTH))));
+}
+
 void gc_xlsx_put(gc_xlsx_sheet *sheet, uint32_t row, uint16_t column, gc_xlsx_cell cell)
 {
     if (!sheet || sheet->book->status != GC_OK)
@@ -172,6 +187,10 @@ void gc_xlsx_put(gc_xlsx_sheet *sheet, uint32_t row, uint16_t column, gc_xlsx_ce
     if (cell.link)
         gc_xlsx_note(
             book, book->call.worksheet_write_url(sheet->worksheet, row, column, cell.link, NULL));
+    /* Not every spreadsheet makes a row as high as its text. */
+    if (cell.look == GC_LOOK_PARAGRAPH)
+        gc_xlsx_note(book, book->call.worksheet_set_row(sheet->worksheet, row,
+                                                        paragraph_height_pt(cell.text), NULL));
     const lxw_error result = put_value(sheet, row, column, &cell);
     if (result == LXW_ERROR_MAX_STRING_LENGTH_EXCEEDED)
         book->status = GC_FAIL(
