@@ -44,6 +44,7 @@ gc_status cli_finish_story(report_story *story, cmd_call *call, gc_error *error)
 {
     story->answer = gc_buffer_text(&call->answer.sentence);
     story->working = gc_buffer_text(&call->explanation);
+    story->shows_working = cmd_value(call, OPTION_EXPLAIN) || cmd_value(call, OPTION_TRACE);
     story->plot = plot_is_empty(&call->plot) || call->plot.is_overfull ? NULL : &call->plot;
     story->exhibit = &call->exhibit;
     for (size_t i = 0; i < GC_ITEM_COUNT(call->cited, const char *); i++) {

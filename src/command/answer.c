@@ -101,11 +101,11 @@ void cmd_answer_add(cmd_answer *answer, const cmd_wording *wording, const row_ce
 {
     if (!wording->cases)
         return;
-    uint32_t preference = 2 + !answer->is_minor_row;
+    uint32_t preference = answer->is_minor_row ? 2 : 3;
     for (const char *item = wording->prefer; item; item = next_item(item))
         preference = 2 * preference + is_met(answer, cells, item, strcspn(item, ","));
     const double rank = rank_of(answer, wording->rank, cells);
-    preference = 2 * preference + !isnan(rank);
+    preference = 2 * preference + (isnan(rank) ? 0U : 1U);
     if (preference < answer->preference)
         return;
     answer->rival_count = preference > answer->preference ? 1 : answer->rival_count + 1;
@@ -119,29 +119,40 @@ void cmd_answer_add(cmd_answer *answer, const cmd_wording *wording, const row_ce
     }
 }
 
+void cmd_answer_condition(cmd_answer *answer, const char *format, ...)
+{
+    gc_buffer_add_text(&answer->conditions, answer->conditions.size ? "; " : "");
+    GC_BUFFER_ADD_ARGUMENTS(&answer->conditions, format);
+}
+
 void cmd_answer_finish(cmd_answer *answer, const cmd_wording *wording, size_t row_count)
 {
     gc_buffer *out = &answer->sentence;
     const char *first = gc_buffer_text(&answer->clauses[0]);
     const char *last = gc_buffer_text(&answer->clauses[1]);
-    if (out->size)
-        return;
-    if (!first[0])
-        gc_buffer_printf(out, "%s found: %zu.", wording->counted ? wording->counted : "Rows",
+    const bool is_tie = answer->ranks[0] == answer->ranks[1];
+    const bool has_last = !out->size && first[0] && last[0] && strcmp(first, last) != 0;
+    const bool is_range = has_last && answer->rival_count > 2 && !is_tie;
+    if (!out->size && !first[0])
+        gc_buffer_printf(out, "%s found: %zu", wording->counted ? wording->counted : "Rows",
                          row_count);
-    else if (!last[0] || strcmp(first, last) == 0)
-        gc_buffer_printf(out, "%s.", first);
-    else
-        gc_buffer_printf(out, "%s%s, %s %s.",
-                         answer->rival_count > 2 && answer->ranks[0] != answer->ranks[1]
-                             ? "At the extremes, "
-                             : "",
-                         first, answer->ranks[0] == answer->ranks[1] ? "and" : "whereas", last);
+    else if (!out->size)
+        gc_buffer_add_text(out, first);
+    else if (out->bytes[out->size - 1] == '.')
+        out->size--;
+    if (has_last && !is_range)
+        gc_buffer_printf(out, ", %s %s", is_tie ? "and" : "whereas", last);
+    if (answer->conditions.size)
+        gc_buffer_printf(out, " (%s)", gc_buffer_text(&answer->conditions));
+    gc_buffer_add_byte(out, '.');
+    if (is_range)
+        gc_buffer_printf(out, "\nAt the other end, %s.", last);
 }
 
 void cmd_answer_free(cmd_answer *answer)
 {
     gc_buffer_free(&answer->sentence);
+    gc_buffer_free(&answer->conditions);
     gc_buffer_free(&answer->clauses[0]);
     gc_buffer_free(&answer->clauses[1]);
 }

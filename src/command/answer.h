@@ -24,8 +24,9 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
-    gc_buffer sentence;
-    bool is_minor_row; /* set before a row that counts only if all are such */
+    gc_buffer sentence;   /* a second line, if any, is less prominent */
+    gc_buffer conditions; /* that the sentence and the plot would otherwise leave unsaid */
+    bool is_minor_row;    /* set before a row that counts only if all are such */
     const row_column *columns;
     size_t column_count;
     uint32_t preference;
@@ -34,6 +35,7 @@ typedef struct {
     gc_buffer clauses[2]; /* of the first and the last */
 } cmd_answer;
 
+void cmd_answer_condition(cmd_answer *answer, const char *format, ...) GC_PRINTF(2);
 void cmd_answer_add(cmd_answer *answer, const cmd_wording *wording, const row_cell *cells);
 void cmd_answer_finish(cmd_answer *answer, const cmd_wording *wording, size_t row_count);
 void cmd_answer_free(cmd_answer *answer);

@@ -253,9 +253,11 @@ static void answer_comparison(const comparison *table, const cmd_paths *paths)
         if (!isnan(bandwidths))
             gc_buffer_printf(out, ", and %s times its memory bandwidth",
                              text_rounded(bandwidths, 2).text);
-        gc_buffer_add_byte(out, '.');
         return;
     }
+    gc_buffer_add_text(
+        &table->call->answer.sentence,
+        "These GPUs have no such type in common, so there is no ratio of their peaks");
 }
 
 static gc_status run_compare(cmd_call *call, gc_error *error)

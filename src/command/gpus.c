@@ -154,6 +154,8 @@ void cmd_remark_on_systems(cmd_call *call, cmd_gpus gpus)
                              gpus.items[i]->id);
     const bool adds_up = cmd_value(call, OPTION_TOTAL) != NULL;
     if (held.size)
+        cmd_answer_condition(&call->answer, adds_up ? "summed over the system" : "per GPU");
+    if (held.size)
         CMD_REMARK(call, "%s. %s", gc_buffer_text(&held),
                    adds_up ? "Rates and sizes are sums over the GPUs."
                    : cmd_command_takes(call->arguments.command, OPTION_TOTAL)

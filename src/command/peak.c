@@ -72,6 +72,12 @@ static gc_status write_pair(cmd_call *call, const gc_gpu *gpu, const gc_peaks *p
     return cmd_row(call, cells, error);
 }
 
+static bool has_bf16_twin(const gc_peaks *peaks, const gc_peak *peak)
+{
+    const gc_peak *bf16 = gc_peaks_find(peaks, (gc_path_query){.path.dtype = GC_BF16});
+    return peak->path.dtype == GC_FP16 && bf16 && bf16->tflops >= peak->tflops;
+}
+
 static gc_status write_type(cmd_call *call, const peak_job *job, const gc_gpu *gpu,
                             const gc_peaks *peaks, gc_dtype dtype, gc_error *error)
 {
@@ -83,7 +89,8 @@ static gc_status write_type(cmd_call *call, const peak_job *job, const gc_gpu *g
             continue;
         if (cmd_explain_next(call))
             cmd_explain_peak(call, gpu, peak);
-        call->answer.is_minor_row = peak != gc_peaks_find(peaks, query);
+        call->answer.is_minor_row =
+            peak != gc_peaks_find(peaks, query) || has_bf16_twin(peaks, peak);
         if (!job->paired)
             GC_TRY(write_peak(call, gpu, peak, error));
         else if (!peak->path.sparse)
@@ -182,7 +189,7 @@ const cmd_command cmd_peak_command = {
                            {OPTION_SPARSE, "only rates with 2:4 sparsity"}, {OPTION_TOTAL, NULL},
                            {OPTION_PLOT, NULL}, {OPTION_SVG, NULL}),
     CMD_COLUMNS(columns),
-    .answer = {"sparse=no,dtype=bf16,dtype=fp16,dtype=fp32", "-tflops",
+    .answer = {"sparse=no,dtype=bf16|fp16,dtype=fp32", "-tflops",
                .cases =
                    CMD_CASES({NULL, "{gpu} peaks at {tflops} {rate_unit} in {sparse} {dtype}"})},
     .run = run_peak,

@@ -29,13 +29,20 @@ static void label_line(const cmd_roof *roofs, size_t count, gc_buffer *label)
                      roofline->bandwidth_gb_s, text_rounded(roofline->ridge_flop_per_byte, 1).text);
 }
 
-/* What best tells a ridge from the others. */
-static const char *short_name(const cmd_roof *roofs, size_t count, const cmd_roof *roof)
+/* What tells a ridge from the others. */
+static cmd_phrase short_name(const cmd_roof *roofs, size_t count, const cmd_roof *roof)
 {
+    bool types_differ = false;
     for (size_t i = 0; i < count; i++)
-        if (roofs[i].roofline.peak.path.dtype != roof->roofline.peak.path.dtype)
-            return gc_dtype_name(roof->roofline.peak.path.dtype);
-    return roofs[0].gpu == roofs[count - 1].gpu ? roof->level_name : gc_gpu_title(roof->gpu);
+        types_differ |= roofs[i].roofline.peak.path.dtype != roof->roofline.peak.path.dtype;
+    const bool gpus_differ = roofs[0].gpu != roofs[count - 1].gpu;
+    cmd_phrase name;
+    snprintf(name.text, sizeof name.text, "%.40s%s%s", gpus_differ ? gc_gpu_title(roof->gpu) : "",
+             gpus_differ && types_differ ? " " : "",
+             types_differ  ? gc_dtype_name(roof->roofline.peak.path.dtype)
+             : gpus_differ ? ""
+                           : roof->level_name);
+    return name;
 }
 
 /* Of a long range, only the two ends. */
@@ -132,7 +139,7 @@ gc_status cmd_plot_rooflines(const cmd_roof *roofs, size_t count, cmd_kernel ker
         for (size_t earlier = 0; earlier < i && !drawn; earlier++)
             drawn = same_line(&roofs[earlier], &roofs[i]);
         if (!drawn)
-            GC_TRY(add_roof(&roofs[i], count - i, short_name(roofs, count, &roofs[i]), low.x,
+            GC_TRY(add_roof(&roofs[i], count - i, short_name(roofs, count, &roofs[i]).text, low.x,
                             high.x, kernel, plot, error));
     }
     /* Among many roofs, the legend tells the rates better than labels could. */

@@ -188,6 +188,23 @@ static void note_on_plot(const cmd_call *call)
         CMD_NOTE(call, "%s", plot_footnote_of(plot).text);
 }
 
+static gc_status state_conditions(cmd_call *call, gc_error *error)
+{
+    static const cmd_option telling[] = {OPTION_ENGINE, OPTION_ACC, OPTION_WEIGHT_DTYPE,
+                                         OPTION_KV_DTYPE, OPTION_SM_SHARE};
+    for (size_t i = 0; i < call->arguments.each_count[OPTION_SET]; i++)
+        cmd_answer_condition(&call->answer, "if %s", call->arguments.each[OPTION_SET][i]);
+    for (size_t i = 0; i < GC_COUNT(telling); i++)
+        if (cmd_value(call, telling[i]))
+            cmd_answer_condition(&call->answer, "--%s %s", cmd_option_describe(telling[i])->name,
+                                 cmd_value(call, telling[i]));
+    if (!call->plot.title || !call->answer.conditions.size)
+        return GC_OK;
+    call->plot.title = gc_arena_printf(&call->arena, "%s (%s)", call->plot.title,
+                                       gc_buffer_text(&call->answer.conditions));
+    return call->plot.title ? GC_OK : GC_FAIL_MEMORY(error);
+}
+
 gc_status cmd_run(cmd_call *call, gc_error *error)
 {
     GC_TRY(call->arguments.command->run(call, error));
@@ -199,6 +216,7 @@ gc_status cmd_run(cmd_call *call, gc_error *error)
     note_on_plot(call);
     note_on_extension(call);
     cmd_explain_finish(call);
+    GC_TRY(state_conditions(call, error));
     if (cmd_is_page(call))
         cmd_answer_finish(&call->answer, &call->arguments.command->answer,
                           call->rows ? row_stream_kept(call->rows) : 0);

@@ -205,6 +205,7 @@ void plot_write_text(plot_figure *plot, gc_buffer *out)
         write_panel(panel, plot->below ? ROWS / 2 : ROWS, out);
     for (size_t i = 0; i < plot->count; i++) {
         const char key[] = {' ', ' ', glyph_of(plot, i), '\0'};
-        text_wrap(out, key, 5, gc_buffer_text(&plot->series[i].label));
+        if (plot->series[i].label.size)
+            text_wrap(out, key, 5, gc_buffer_text(&plot->series[i].label));
     }
 }

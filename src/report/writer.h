@@ -15,6 +15,7 @@ typedef struct {
     gc_buffer notes;   /* a list */
     gc_buffer sources; /* a list: each key, then its citation */
     const char *working;
+    bool shows_working;       /* at once, since it was asked for */
     plot_figure *plot;        /* or NULL */
     const gc_buffer *exhibit; /* exhibit_row */
 } report_story;

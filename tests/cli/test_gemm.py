@@ -49,6 +49,10 @@ class GemmTest(CliTest):
         self.assertEqual(int(large["tile_m"]) * int(large["tile_n"]), 256 * 128)
         self.assert_cells(self.row("gemm h100-sxm 1x16384x4096"), tile_m=16)
 
+    def test_a_step_that_doubles_is_no_separator(self):
+        rows = self.rows("gemm l4 8:16:x2x8x1:4:x2")
+        self.assertEqual([row["m"] + row["k"] for row in rows], "81 82 84 161 162 164".split())
+
     def test_bad_sizes_are_refused(self):
         for sizes, cause in {
             "0x4x4": "not above zero", "4x-4x4": "not above zero", "4x4.5x4": "not a whole",

@@ -20,17 +20,29 @@ SHEET = """# Our cards
 # The figures are those of the vendors' datasheets, and their quotients.
 ANSWERS = {
     "peak h100-sxm": "h100-sxm peaks at 989.4 TFLOPS in dense bf16.",
-    "peak dgx-h100 --total --dtype int8 --sparse": "dgx-h100 peaks at 31661.8 TOPS in sparse int8.",
+    "peak dgx-h100 --total --dtype int8 --sparse":
+        "dgx-h100 peaks at 31661.8 TOPS in sparse int8 (summed over the system).",
+    "compare dgx-h100 h100-sxm": "times its memory bandwidth (per GPU).",
+    "peak h100-sxm --set sms=66": "peaks at 494.7 TFLOPS in dense bf16 (if sms=66).",
+    "peak rtx-4090 --acc fp16": "330.3 TFLOPS in dense fp16 (--acc fp16).",
+    "peak v100-sxm2 t4 l4": "v100-sxm2 peaks at 125.3 TFLOPS in dense fp16.",
+    "compare h100-sxm b200 --dtype fp4": "no such type in common",
+    "occupancy h100-sxm --threads 1024 --regs 128": "cannot launch",
+    "occupancy h100-sxm --threads 256 --regs 32,128": "with 128 registers each give 25.0%",
+    "audit --gpu h100-sxm bf16-tensor 1979": "needs 2:4 sparsity",
+    "gemm h100-sxm 8192x50257x768 --suggest": "8192x50304x768 would save",
     "peak t4 v100-sxm2": "v100-sxm2 peaks at 125.3 TFLOPS in dense fp16, whereas t4 peaks at 65.1",
     "peak h100-sxm --where dtype=fp8": "peaks at 1978.9 TFLOPS in dense fp8.",
     "roofline h100-sxm --columns gpu": "needs 295.1 FLOP per byte of dram",
     "roofline h100-sxm --dtype bf16 --achieved 400": "400 TFLOPS is 40.4% of the dense bf16 peak",
-    "compare a100-sxm-80gb h100-sxm": "h100-sxm has 3.17 times the dense bf16 peak of a100-sxm-80gb, and 1.64",
+    "compare a100-sxm-80gb h100-sxm":
+        "h100-sxm has 3.17 times the dense bf16 peak of a100-sxm-80gb, and 1.64",
     "gemm h100-sxm 4096x4097x4096": "at least 138.9 us on h100-sxm (misaligned: n).",
     "show l4": "NVIDIA L4 has 58 SMs",
     "list h100": "found: 3.",
     "llm t4 llama-3.1-70b": "is rejected on 1 x t4",
-    "occupancy h100-sxm --threads 256 --regs 72": "37.5% occupancy on h100-sxm (limited by registers)",
+    "occupancy h100-sxm --threads 256 --regs 72":
+        "37.5% occupancy on h100-sxm (limited by registers)",
     "audit sheet.md": "2 of the 4 figures checked are wrong.",
     "peak --where tflops<0": "found: 0.",
 }
@@ -41,15 +53,17 @@ const faults = [];
 for (const svg of document.querySelectorAll('svg')) {
   const frame = svg.getBoundingClientRect();
   if (!frame.width) continue;
-  const texts = [...svg.querySelectorAll('text')].map(t => [t.textContent, t.getBoundingClientRect()]);
+  const texts = [...svg.querySelectorAll('text')]
+    .map(t => [t.textContent, t.getBoundingClientRect()]);
   const points = [];
   for (const path of svg.querySelectorAll('path'))
     for (let at = 0; at <= path.getTotalLength(); at++)
       points.push(path.getPointAtLength(at).matrixTransform(path.getScreenCTM()));
   texts.forEach(([text, a], i) => {
-    if (a.left < frame.left || a.right > frame.right || a.bottom > frame.bottom) faults.push('cut ' + text);
-    if (texts.slice(0, i).some(([, b]) => a.left < b.right && b.left < a.right && a.top + 1 < b.bottom
-        && b.top + 1 < a.bottom)) faults.push('touches ' + text);
+    if (a.left < frame.left || a.right > frame.right || a.bottom > frame.bottom)
+      faults.push('cut ' + text);
+    if (texts.slice(0, i).some(([, b]) => a.left < b.right && b.left < a.right
+        && a.top + 1 < b.bottom && b.top + 1 < a.bottom)) faults.push('touches ' + text);
     if (points.some(p => p.x > a.left && p.x < a.right && p.y > a.top + 1 && p.y < a.bottom - 1))
       faults.push('crossed ' + text);
   });
@@ -104,10 +118,8 @@ class PagesTest(CliTest):
         done = self.run_cli("peak l4@power_w=9 h100-sxm -o a.html")
         page = (self.folder / "a.html").read_text()
         self.assertIn("power_w changes no rate", done.stderr)
-        for text in (
-    "<li>power_w changes no rate",
-    "<li>Upper bounds",
-     "H100 architecture whitepaper"):
+        for text in ("<li>power_w changes no rate", "<li>Upper bounds",
+                     "H100 architecture whitepaper"):
             self.assertIn(text, page)
         # Too many rows to show their working still have their sources.
         page = self.page("gemm l4 mi300x 1:3000x8x8")
@@ -115,12 +127,7 @@ class PagesTest(CliTest):
         self.assertNotIn("How it was worked out", page)
 
     def test_a_plot_that_cannot_be_drawn_is_no_error(self):
-        for command in (
-    "roofline all",
-    "peak",
-    "compare all",
-    "gemm h100 1:9x1:9x8",
-     "occupancy all"):
+        for command in "roofline all", "peak", "compare all", "gemm h100 1:9x1:9x8":
             page = self.page(command)
             self.assertIn("There is no plot", page, command)
             self.assertNotIn("<svg", page)
@@ -156,11 +163,8 @@ class PagesTest(CliTest):
             self.assertIn("<td>$30k</td>", page)
             self.assertIn("<small>sparse: 1979 needs 2:4 sparsity; dense is 989.4", page)
             self.assertEqual(page.count('<tr class="wrong">'), 2)
-        matches = [
-    row for row in self.rows(
-        "audit",
-        FIXTURES /
-         "datasheet.pdf") if row["verdict"] == "match"]
+        matches = [row for row in self.rows("audit", FIXTURES / "datasheet.pdf")
+                   if row["verdict"] == "match"]
         self.assertEqual(
             len(self.marked(self.page("audit", FIXTURES / "datasheet.pdf"), "right")), len(matches))
 

@@ -70,7 +70,6 @@ class PlotsTest(CliTest):
         self.assertEqual(widths[2], 0)
         self.assertLessEqual({"989.4 (3.17x)", "none known",
                              "Memory bandwidth, GB/s"}, self.texts.keys())
-        self.assertRegex(
-    self.text("compare a100-sxm-80gb h100-sxm --plot"),
-     r"h100-sxm +#{32} 989\.4 \(3\.17x\)")
+        self.assertRegex(self.text("compare a100-sxm-80gb h100-sxm --plot"),
+                         r"h100-sxm +#{32} 989\.4 \(3\.17x\)")
         self.assert_refused("compare all --plot", "at most 24")

@@ -31,7 +31,7 @@ PRODUCTS = [
 ]
 PRODUCT_INPUTS = "gpu dtype batch m n k tile_m tile_n blocks_per_sm".split()
 # All are in Excel 2007, LibreOffice and Google Sheets.
-COMMON_FUNCTIONS = set("AND COUNT IF INDEX ISNUMBER MAX MIN N NA NOT OR ROUND ROUNDUP ROW "
+COMMON_FUNCTIONS = set("AND COUNT COUNTIF IF INDEX ISNUMBER MAX MIN N NA NOT OR ROUND ROUNDUP ROW "
                        "SUMPRODUCT VLOOKUP".split())
 PATH = ("gpu", "dtype", "engine", "accumulator", "sparse")
 
@@ -80,7 +80,8 @@ class WorkbookTest(CliTest):
         self.assertEqual(list(book.sheets)[:5], ["GPUs", "Peaks", "Roofline", "GEMM", "Sources"])
         roofs = [row for row in book.rows("Roofline") if row["bandwidth_gb_s"] != ""]
         for cells, command, key in ((book.rows("GPUs"), "show all", ("gpu",)),
-                                    (roofs, "roofline all", PATH), (book.rows("Peaks"), "peak", PATH)):
+                                    (roofs, "roofline all", PATH),
+                                    (book.rows("Peaks"), "peak", PATH)):
             expected = self.rows(command)
             self.assertEqual(list(cells[0]), list(expected[0]))
             self.assert_same_rows(cells, expected, key)
@@ -165,6 +166,19 @@ class WorkbookTest(CliTest):
         self.assertEqual([row["problem"] for row in book.rows("GEMM")][:5],
                          ["no such GPU", "no such type", "needs a size", "fewer blocks", ""])
 
+    @needs_office
+    def test_an_emptied_cell_stays_and_a_lost_row_is_no_other_gpus(self):
+        book = self.written("h100-sxm", "h200-sxm", "rtx-4090")
+        before = book.rows("Peaks")
+        book.edit("GPUs", 2, fp32_acc_factor="")
+        book.edit("GPUs", 0, gpu="my-h100")
+        book.swap_first_rows("GPUs")
+        for cells, expected in zip(self.calculated(book).rows("Peaks"), before, strict=True):
+            if expected["gpu"] == "h100-sxm":
+                self.assertEqual(cells["tflops"], "#N/A")
+            else:
+                self.assert_same(cells, expected)
+
     def test_what_a_reader_sees(self):
         book = self.written("h100-sxm", "l4")
         for name in book.sheets:
@@ -181,7 +195,7 @@ class WorkbookTest(CliTest):
         self.assertEqual([base.get("val")
                          for base in chart.iterfind(".//{*}logBase")], ["10", "10"])
         roof = [round(float(value.text), 1)
-                      for value in chart.find(".//{*}yVal").iterfind(".//{*}v")]
+                for value in chart.find(".//{*}yVal").iterfind(".//{*}v")]
         self.assertEqual(roof, [3.4, 989.4, 989.4])
 
     def test_refusals_leave_no_file(self):

@@ -61,7 +61,7 @@ class XlsxTest(CliTest):
         with open(self.folder / "piped", "wb") as file:
             self.run_cli("show l4@power_w=9 --format xlsx", stdout=file)
         notes = [text for row in Workbook(self.folder / "piped").rows("Notes")
-                                          for text in row.values()]
+                 for text in row.values()]
         self.assertEqual(notes[0], "gpucalc show l4@power_w=9 --format xlsx")
         self.assertIn("power_w changes no rate", notes[1])
         with open(self.folder / "piped", "rb") as file:
@@ -87,10 +87,13 @@ class XlsxTest(CliTest):
         for command, text in {
                 "peak mine --specs": "gpu,like,boost_mhz\nmine,l4,1234.5\n",
                 "gemm --shapes": "gpu,m,n,k,time_us\nl4,512,512,512,12.345\n",
-                "occupancy --columns kernel,occupancy_pct --kernels": "kernel,cc,threads,regs,smem\nk,9.0,256,64,0\n",
+                "occupancy --columns kernel,occupancy_pct --kernels":
+                "kernel,cc,threads,regs,smem\nk,9.0,256,64,0\n",
                 "llm l40s qwen3-8b --prices": "gpu,price_per_hour\nl40s,1.125\n",
-                "gemm l4 8x8x8 --calibration": "version,gpu,timing,constant,value\n1,l4,kernel,kernel_fixed_us,9.5\n",
-                "audit --columns gpu,claimed,verdict": "gpu,metric,value,unit\nl4,fp32,30.3,TFLOPS\n",
+                "gemm l4 8x8x8 --calibration":
+                "version,gpu,timing,constant,value\n1,l4,kernel,kernel_fixed_us,9.5\n",
+                "audit --columns gpu,claimed,verdict":
+                "gpu,metric,value,unit\nl4,fp32,30.3,TFLOPS\n",
                 "profile --columns name,time_us,tflops,roof_pct": profile}.items():
             self.write("in.csv", text)
             self.sheets(Notes=["Our figures, from May."], Data=["A title", []] + [
@@ -102,7 +105,8 @@ class XlsxTest(CliTest):
 
     def test_cells_as_people_fill_them(self):
         self.sheets(Runs=[["Our runs", "<", "<"], ["GPU", "m", "n", "k", "time\nus", "day"],
-                          ["l4", [4096, "#,##0"], "4,096", 8, [1.234, "0.0"], [46000, "yyyy-mm-dd"]],
+                          ["l4", [4096, "#,##0"], "4,096", 8, [1.234, "0.0"],
+                           [46000, "yyyy-mm-dd"]],
                           ["^", 1, 2, 3, "1,5", [46000.5, "m/d/yy h:mm"]]])
         rows = self.rows("gemm t4 --shapes in.xlsx --columns gpu,m,n,day")
         self.assertEqual([list(row.values()) for row in rows], [
@@ -112,28 +116,21 @@ class XlsxTest(CliTest):
         for cell, cause in (("1,234", "ambiguous"), ("=2*8", "no result until"),
                             ("#DIV/0!", "not a number")):
             self.sheets(Runs=[["m", "n", "k", "time_us"], [1, 1, 1, 2.5], [1, 1, 1, cell]])
-            self.assert_refused(
-    "gemm l4 --shapes in.xlsx",
-    "in.xlsx:Runs:4: column 'time_us'",
-     cause)
+            self.assert_refused("gemm l4 --shapes in.xlsx",
+                                "in.xlsx:Runs:4: column 'time_us'", cause)
 
     def test_the_choice_of_a_sheet_is_never_a_guess(self):
         self.sheets(Old=SHAPES, New=[["m", "n", "k"], [64, 64, 64]])
-        self.assert_refused(
-    "gemm l4 --shapes in.xlsx",
-    "each of the sheets 'Old', 'New'",
-     "in.xlsx:Old")
+        self.assert_refused("gemm l4 --shapes in.xlsx",
+                            "each of the sheets 'Old', 'New'", "in.xlsx:Old")
         self.assert_cells(self.row("gemm l4 --shapes in.xlsx:new"), m=64)
-        self.assert_refused(
-    "gemm l4 --shapes in.xlsx:Newer",
-     "no sheet 'Newer'; it has: 'Old', 'New'")
+        self.assert_refused("gemm l4 --shapes in.xlsx:Newer",
+                            "no sheet 'Newer'; it has: 'Old', 'New'")
         self.assert_refused("peak --specs in.xlsx", "none of the sheets")
-        self.assert_refused(
-    "gemm l4 --shapes in.xlsx:Old -o in.xlsx --format csv",
-     "replace an input")
+        self.assert_refused("gemm l4 --shapes in.xlsx:Old -o in.xlsx --format csv",
+                            "replace an input")
         self.sheets(Only=[["m", "n"], [1, 2]])
-        self.assert_refused(
-    "gemm l4 --shapes in.xlsx",
-     "in.xlsx:Only:2: the header has no column 'k'")
+        self.assert_refused("gemm l4 --shapes in.xlsx",
+                            "in.xlsx:Only:2: the header has no column 'k'")
         self.write("cut.xlsx", (self.folder / "in.xlsx").read_bytes()[:900])
         self.assert_refused("gemm l4 --shapes cut.xlsx", "cut short")

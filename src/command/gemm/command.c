@@ -85,6 +85,11 @@ static gc_status run_gemm(cmd_call *call, gc_error *error)
     return shapes ? gemm_run_shapes(&job, shapes, error) : gemm_run_sweep(&job, sizes, error);
 }
 
+#define TIMES                                                                                      \
+    "[about {predicted_us} us and ]at least {floor_us} us on {gpu}[, against your {time_us} us][ " \
+    "(misaligned: {misaligned})][; {suggested_m}x{suggested_n}x{suggested_k} would save "          \
+    "{suggested_gain_pct}%]"
+
 const cmd_command cmd_gemm_command = {
     .name = "gemm",
     .summary = "a matrix product's predicted time, floor, tiles and waves",
@@ -113,11 +118,8 @@ const cmd_command cmd_gemm_command = {
     CMD_COLUMNS(gemm_columns),
     .answer = {.rank = "predicted_us,floor_us",
                .cases = CMD_CASES(
-                   {"batch>1", "a batch of {batch} of {m}x{n}x{k} in {dtype} takes [about "
-                               "{predicted_us} us and ]at least {floor_us} us on {gpu}[ "
-                               "(misaligned: {misaligned})]"},
-                   {NULL, "{m}x{n}x{k} in {dtype} takes [about {predicted_us} us and ]at least "
-                          "{floor_us} us on {gpu}[ (misaligned: {misaligned})]"})},
+                   {"batch>1", "{batch} products of {m}x{n}x{k} in {sparse} {dtype} take " TIMES},
+                   {NULL, "{m}x{n}x{k} in {sparse} {dtype} takes " TIMES})},
     .page_columns = "error_band_pct",
     .run = run_gemm,
 };

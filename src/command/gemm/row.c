@@ -52,7 +52,7 @@ const row_column gemm_columns[GEMM_COLUMN_COUNT] = {
     {"suggested_gain_pct", "the share of the time that it saves", "saves\n%", .decimals = 1},
     {"engine", .help = "vector (CUDA cores) or tensor"},
     {"accumulator", .help = "the type that sums are kept in"},
-    {"sparse", .help = "yes if the rate needs 2:4 sparsity"},
+    {"sparse", "yes if the rate needs 2:4 sparsity", .flag_words = cmd_sparsity_words},
     {CMD_EVIDENCE_COLUMN(NULL)},
 };
 

@@ -47,12 +47,19 @@ static const char *free_name(gc_arena *arena, gc_name_index *taken, const char *
 static void warn_if_meant_as_input(const shapes_run *run, const char *heading)
 {
     static const char *const instead[][2] = {
-        {"batch_size", "call it batch"}, {"batches", "call it batch"},
-        {"b", "call it batch"},          {"type", "call it dtype"},
-        {"precision", "call it dtype"},  {"data_type", "call it dtype"},
-        {"device", "call it gpu"},       {"sparse", "use --sparse"},
-        {"accumulator", "use --acc"},    {"engine", "use --engine"},
-        {"tile", "use --tile"},          {"tile_m", "use --tile"},
+        {"batch_size", "call it batch"},
+        {"batches", "call it batch"},
+        {"b", "call it batch"},
+        {"type", "call it dtype"},
+        {"precision", "call it dtype"},
+        {"data_type", "call it dtype"},
+        {"device", "call it gpu"},
+        {"sparse", "use --sparse"},
+        {"accumulator", "use --acc"},
+        {"engine", "use --engine"},
+        {"tile", "use --tile"},
+        {"tile_m", "use --tile"},
+        {"blocks_per_sm", "use --blocks-per-sm"},
     };
     for (size_t i = 0; i < GC_COUNT(instead); i++)
         if (gc_name_equal(heading, instead[i][0]))
@@ -100,7 +107,10 @@ static gc_status start_report(shapes_run *run, const gc_csv_table *table, gc_err
 static gc_status start_plot(shapes_run *run, const gc_csv_table *table, gc_error *error)
 {
     plot_figure *plot = &run->job->call->plot;
-    plot->title = "GEMM time against work";
+    const cmd_gpus gpus = run->job->gpus;
+    plot->title = gc_arena_printf(&run->job->call->arena, "GEMM time against work, for %s%s%s",
+                                  basename(gc_csv_file_name(table)), gpus.count == 1 ? " on " : "",
+                                  gpus.count == 1 ? gpus.items[0]->id : "");
     plot->x = (plot_axis){"GFLOP", true};
     plot->y = (plot_axis){"Time, us", true};
     GC_TRY(plot_add_series(plot, PLOT_DOTS, 0, &run->floors, error));

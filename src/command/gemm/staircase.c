@@ -65,28 +65,38 @@ static gc_status add_risers(staircase *stairs, int64_t from, int64_t to, const g
     return GC_OK;
 }
 
+static void label_bounds(const gemm_job *job, bool is_alone, plot_series *steps, plot_series *floor)
+{
+    const char *colours = is_alone ? "" : ", in the colour of its dots";
+    if (job->choices.tile.m && is_alone)
+        gc_buffer_printf(&steps->label, "textbook time with a %" PRId64 "x%" PRId64 " tile",
+                         job->choices.tile.m, job->choices.tile.n);
+    else
+        gc_buffer_printf(&steps->label, "textbook time with %s%s",
+                         job->choices.tile.m ? "one tile" : "a tile chosen for each size", colours);
+    gc_buffer_printf(&floor->label, "its floor, without quantization%s", colours);
+}
+
 static gc_status plot_staircase(const gemm_sweep *sweep, staircase stairs, gc_error *error)
 {
     const gemm_job *job = stairs.job;
     plot_figure *plot = &job->call->plot;
     const cmd_sweep *values = &sweep->axes[stairs.swept];
-    const size_t hue = plot->count / 3 * 2;
+    const size_t hue = plot->count / 3;
+    const bool is_alone = gemm_shape_count(sweep) == (double)values->count &&
+                          GC_ITEM_COUNT(*sweep->targets, gc_gemm_target) == 1;
     plot_series *predicted;
     plot_series *floor;
     /* Between two sizes a library's time may do anything, so no line joins them. */
     GC_TRY(plot_add_series(plot, PLOT_DOTS, hue, &predicted, error));
-    GC_TRY(plot_add_series(plot, PLOT_LINE, hue + 1, &stairs.steps, error));
+    GC_TRY(plot_add_series(plot, PLOT_LINE, hue + is_alone, &stairs.steps, error));
     GC_TRY(plot_add_series(plot, PLOT_DASHED, hue, &floor, error));
     label_staircase(stairs.target, stairs.swept, stairs.sizes, &predicted->label);
     gc_buffer_add_text(&predicted->label, gc_machine_is_modelled(&stairs.target->machine)
                                               ? ", predicted"
                                               : ", with no prediction");
-    if (job->choices.tile.m)
-        gc_buffer_printf(&stairs.steps->label, "textbook time with a %" PRId64 "x%" PRId64 " tile",
-                         job->choices.tile.m, job->choices.tile.n);
-    else
-        gc_buffer_add_text(&stairs.steps->label, "textbook time with a tile chosen for each size");
-    gc_buffer_add_text(&floor->label, "its floor, without quantization");
+    if (!hue)
+        label_bounds(job, is_alone, stairs.steps, floor);
     for (int64_t i = 0; i < values->count; i++) {
         const double size = cmd_sweep_value(values, i);
         gc_gemm_answer answer;
@@ -141,7 +151,7 @@ gc_status gemm_plot_sweep(gemm_sweep sweep, gc_error *error)
         GC_TRY(widen_around_n(&sweep, error));
     const sweep_axis swept = gemm_longest_axis(&sweep);
     plot_figure *plot = &sweep.job->call->plot;
-    plot->title = "GEMM time, and its floor with tile and wave quantization";
+    plot->title = "GEMM time: a library's, which may change its tile, and a textbook kernel's";
     /* On a linear axis, 1,2,4,...,4096 would crowd into a corner. */
     const cmd_sweep *values = &sweep.axes[swept];
     const bool geometric = values->count > 2 && 8 * cmd_sweep_value(values, values->count / 2) <=

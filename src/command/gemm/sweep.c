@@ -5,6 +5,19 @@
 
 const char *const gemm_axis_names[AXIS_COUNT] = {"batch", "m", "n", "k"};
 
+/* As strsep, but the x of a step such as 1:8192:x2 separates nothing. */
+static char *next_size(char **rest)
+{
+    char *start = *rest;
+    char *end = start ? strpbrk(start, "xX") : NULL;
+    while (end && end > start && end[-1] == ':')
+        end = strpbrk(end + 1, "xX");
+    *rest = end ? end + 1 : NULL;
+    if (end)
+        *end = '\0';
+    return start;
+}
+
 static gc_status read_sizes(gemm_sweep *sweep, const char *text, gc_error *error)
 {
     gc_arena *arena = &sweep->job->call->arena;
@@ -13,7 +26,7 @@ static gc_status read_sizes(gemm_sweep *sweep, const char *text, gc_error *error
     sweep->axes[AXIS_BATCH] = sweep->job->batches;
     const char *parts[AXIS_COUNT] = {NULL};
     for (sweep_axis axis = AXIS_M; axis < AXIS_COUNT; axis++)
-        parts[axis] = strsep(&rest, "xX");
+        parts[axis] = next_size(&rest);
     if (rest || !parts[AXIS_K])
         return GC_FAIL(error, GC_ERR_INPUT, "'%.60s' is not MxNxK, such as 4096x4096x1024", text);
     for (sweep_axis axis = AXIS_M; axis < AXIS_COUNT; axis++) {

@@ -249,13 +249,17 @@ const cmd_command cmd_llm_command = {
         {OPTION_GPUS, "--achieved is the total of N GPUs (default: --tp)"},
         {OPTION_CALIBRATION, NULL}, {OPTION_MODELS, NULL}, {OPTION_PLOT, NULL}, {OPTION_SVG, NULL}),
     CMD_COLUMNS(llm_columns),
-    .answer = {"rejected=,phase=decode", "rank,-tokens_per_s_per_gpu",
+    .answer = {"peak_pct>0,rejected=,phase=decode", "rank,-tokens_per_s_per_gpu",
                CMD_CASES(
                    {NULL, "{model} is rejected on {tp} x {gpu} at batch {batch} ({rejected})"},
                    {"phase=train", "{model} trains at {peak_pct}% of the dense peak of {gpu}"},
-                   {NULL,
-                    "{model} fits on {tp} x {gpu} and gives about {tokens_per_s} tokens a second "
-                    "in {phase} at batch {batch}[, for {cost_per_million_tokens} a million]"}),
+                   {NULL, "{achieved_tokens_per_s} tokens a second in {phase} is {peak_pct}% of "
+                          "the peak and {bandwidth_pct}% of the bandwidth of {gpu}"},
+                   {NULL, "{model} on {tp} x {gpu} costs about {request_cost} a million generated "
+                          "tokens, prompts included, at batch {batch}"},
+                   {NULL, "{model} fits on {tp} x {gpu} and gives about {tokens_per_s} tokens a "
+                          "second in {phase} at batch {batch} and context {context}[, for "
+                          "{cost_per_million_tokens} a million]"}),
                NULL},
     .run = run_llm,
 };

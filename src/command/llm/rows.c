@@ -252,7 +252,7 @@ gc_status llm_write_rows(const llm_job *job, const llm_answer *answer, gc_error 
                      (gc_llm_pass){GC_PHASE_TRAIN, plan->batch, answer->request.prompt}, &step);
         return write_row(job, answer, GC_PHASE_TRAIN, &step, error);
     }
-    const bool one_row = job->view == LLM_VIEW_RANKING && cmd_is_table(job->call) &&
+    const bool one_row = job->view == LLM_VIEW_RANKING && cmd_is_for_people(job->call) &&
                          !job->call->view.columns && job->phases[GC_PHASE_DECODE];
     if (job->phases[GC_PHASE_PREFILL] && !one_row)
         GC_TRY(write_row(job, answer, GC_PHASE_PREFILL, &plan->prefill, error));

@@ -119,8 +119,13 @@ const cmd_command cmd_occupancy_command = {
         {OPTION_BY, "plot against threads, regs or smem alone (default: all three)"}),
     CMD_COLUMNS(occupancy_columns),
     .answer = {.rank = "occupancy_pct",
-               .cases =
-                   CMD_CASES({NULL, "{threads} threads a block[ of {name}] give {occupancy_pct}% "
-                                    "occupancy on {gpu} (limited by {limiter})"})},
+               .cases = CMD_CASES(
+                   {"blocks_per_sm=0", "{threads} threads a block[ of {name}] cannot launch on "
+                                       "{gpu} (limited by {limiter})"},
+                   {"smem>0",
+                    "{threads} threads a block[ of {name}] with [{regs} registers each and ]{smem} "
+                    "shared bytes give {occupancy_pct}% occupancy on {gpu} (limited by {limiter})"},
+                   {NULL, "{threads} threads a block[ of {name}][ with {regs} registers each] give "
+                          "{occupancy_pct}% occupancy on {gpu} (limited by {limiter})"})},
     .run = run_occupancy,
 };

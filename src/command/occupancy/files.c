@@ -48,7 +48,11 @@ static gc_status read_size(gc_csv_table *table, size_t field, double least, int6
                            gc_error *error)
 {
     double number;
-    GC_TRY(gc_csv_number(table, field, &number, error));
+    const char *text = gc_csv_text(table, field);
+    const cmd_number_rule in_kib = {"the size", CMD_SIZE, GC_LARGEST_LAUNCH_SIZE};
+    GC_TRY(field == FIELD_SMEM && strpbrk(text, "kK")
+               ? gc_csv_locate(table, field, cmd_parse_number(text, in_kib, &number, error), error)
+               : gc_csv_number(table, field, &number, error));
     if (isnan(number)
             ? (double)*size >= least
             : number >= least && number <= GC_LARGEST_LAUNCH_SIZE && gc_number_is_whole(number)) {

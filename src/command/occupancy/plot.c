@@ -5,10 +5,11 @@
 
 #include <stdio.h>
 
-enum { MOST_STEPS = 2048 };
+enum { MOST_STEPS = 2048, MOST_MARKS = 32 };
 
 static gc_status plot_curve(plot_figure *plot, const char *label, const gc_sm_limits *limits,
-                            gc_launch launch, occupancy_axis axis, gc_error *error)
+                            gc_launch launch, occupancy_axis axis, const cmd_sweep *sweep,
+                            gc_error *error)
 {
     const int64_t lasts[AXIS_COUNT] = {limits->max_threads, limits->max_registers,
                                        limits->block_shared_bytes};
@@ -24,6 +25,12 @@ static gc_status plot_curve(plot_figure *plot, const char *label, const gc_sm_li
     plot_mark mark = {.at = {(double)*size / scale, gc_occupancy_of(limits, launch).occupancy_pct}};
     snprintf(mark.text.text, sizeof mark.text.text, "%.4g%%", mark.at.y);
     GC_TRY(plot_add_mark(plot, series, mark, error));
+    for (int64_t i = 1; i < sweep->count && sweep->count <= MOST_MARKS; i++) {
+        *size = (int64_t)cmd_sweep_value(sweep, i);
+        mark = (plot_mark){
+            .at = {(double)*size / scale, gc_occupancy_of(limits, launch).occupancy_pct}};
+        GC_TRY(plot_add_mark(plot, series, mark, error));
+    }
     for (*size = axis == AXIS_THREADS ? step : 0; *size <= lasts[axis]; *size += step)
         GC_TRY(plot_add_step(
             plot, series,
@@ -49,7 +56,8 @@ static gc_status plot_panel(const occupancy_job *job, occupancy_axis axis, plot_
             launch.threads = gc_occupancy_best_threads(&limits, launch);
         if (!launch.threads)
             launch.threads = limits.warp_size;
-        GC_TRY(plot_curve(plot, job->chips.items[i]->id, &limits, launch, axis, error));
+        GC_TRY(plot_curve(plot, job->chips.items[i]->id, &limits, launch, axis, &job->sweeps[axis],
+                          error));
     }
     return GC_OK;
 }

@@ -203,6 +203,8 @@ static gc_status run_on(run_job *job, const gc_gpu *gpu, gc_error *error)
                             job->traced_steps - MOST_TRACED_STEPS);
     call->check_failed |= outcome.status != WARP_OK;
     tell_findings(job, gpu->id, &outcome);
+    if (cmd_value(call, OPTION_MEMORY) && outcome.status != WARP_OK)
+        cmd_answer_condition(&call->answer, "the run on %s failed; see the notes", gpu->id);
     return cmd_value(call, OPTION_MEMORY)
                ? write_memory(job, gpu->id, &outcome, error)
                : write_status(job, gpu->id, options.independent_threads, &outcome, error);

@@ -15,9 +15,8 @@ static const row_column lookup_columns[] = {
     {"written_system", .help = "likewise"},
     {"written_architecture", .help = "likewise"},
     {"found_row", .help = "of the sheet GPUs, or 0 if it was renamed"},
-    {"row",
-     .help =
-         "which formulas call gpu_1, gpu_2 and so on; an error if the architecture was changed"},
+    {"row", .help = "which formulas call gpu_1, gpu_2 and so on; an error if the architecture was "
+                    "changed, or the row both renamed and moved"},
 };
 
 gc_status workbook_describe_gpus(workbook_job *job, gc_error *error)
@@ -133,10 +132,13 @@ static void put_lookup(workbook_job *job, size_t index)
                      ids.text, live_range(gpus, "system", 1, gpus->row + SPARE_ROWS).text,
                      ids.text);
     const live_reference first_place = live_range(gpus, "gpu", sheet->row, sheet->row);
-    live_put_formula(sheet, "row", row,
-                     "IF(INDEX(architecture,IF([found_row]>0,[found_row],ROW(%s)))=[written_"
-                     "architecture],IF([found_row]>0,[found_row],ROW(%s)),NA())",
-                     first_place.text, first_place.text);
+    /* A renamed GPU is taken to be where it was, unless sorting has put another there. */
+    live_put_formula(
+        sheet, "row", row,
+        "IF(OR(INDEX(architecture,IF([found_row]>0,[found_row],ROW(%s)))<>[written_architecture],"
+        "AND([found_row]=0,COUNTIF(%s,ROW(%s))>0)),NA(),IF([found_row]>0,[found_row],ROW(%s)))",
+        first_place.text, live_range(sheet, "found_row", 1, gpus->row).text, first_place.text,
+        first_place.text);
     char name[32];
     snprintf(name, sizeof name, "gpu_%zu", index + 1);
     gc_xlsx_define(job->book, name, live_range(sheet, "row", sheet->row, sheet->row).text);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 typedef struct {
-    char text[512];
+    char text[640];
 } expression;
 
 void workbook_describe_rates(live_sheet sheets[SHEET_COUNT])
@@ -17,6 +17,21 @@ void workbook_describe_rates(live_sheet sheets[SHEET_COUNT])
     sheets[SHEET_ROOFLINE] =
         (live_sheet){"Roofline", "ridge points, and shares of peak", cmd_roofline_command.columns,
                      .column_count = cmd_roofline_command.column_count};
+}
+
+/* An emptied cell keeps the value that was written, as it does for --specs. */
+static expression optional_cell(const gc_gpu *gpu, gc_field field, const char *before,
+                                const char *otherwise)
+{
+    const char *name = gc_field_describe(field)->name;
+    const gc_number_text written = gc_number_format(gc_gpu_number(gpu, field), 15);
+    expression cell;
+    char unless_number[128];
+    snprintf(unless_number, sizeof unless_number, "IF({%s}=\"\",%.24s,%s)", name, written.text,
+             otherwise);
+    snprintf(cell.text, sizeof cell.text, "%sIF(ISNUMBER({%s}),{%s},%s)", before, name, name,
+             gc_gpu_knows(gpu, field) ? unless_number : otherwise);
+    return cell;
 }
 
 static expression mac_per_clock(const gc_gpu *gpu, const gc_peak *peak)
@@ -31,20 +46,23 @@ static expression mac_per_clock(const gc_gpu *gpu, const gc_peak *peak)
                  gc_field_describe(gc_lanes_field(peak->path.dtype))->name);
     const bool is_capped = peak->path.dtype == GC_FP64;
     expression mac;
-    snprintf(mac.text, sizeof mac.text, "%s%s%s%s%s", is_capped ? "MIN(" : "", rate,
-             is_capped ? ",IF(ISNUMBER({fp64_mac_cap}),{fp64_mac_cap},1E+9))" : "",
-             tensor && !is_capped ? "*IF(ISNUMBER({tensor_factor}),{tensor_factor},1)" : "",
+    snprintf(mac.text, sizeof mac.text, "%s%s%.125s%s%.125s%.125s", is_capped ? "MIN(" : "", rate,
+             is_capped ? optional_cell(gpu, GC_FIELD_FP64_MAC_CAP, ",", "1E+9").text : "",
+             is_capped ? ")" : "",
+             tensor && !is_capped ? optional_cell(gpu, GC_FIELD_TENSOR_FACTOR, "*", "1").text : "",
              tensor && tensor->fp32_acc_limited
-                 ? "*IF(ISNUMBER({fp32_acc_factor}),{fp32_acc_factor},1)"
+                 ? optional_cell(gpu, GC_FIELD_FP32_ACC_FACTOR, "*", "1").text
                  : "");
     return mac;
 }
 
-static const char *clock_mhz(const gc_peak *peak)
+static expression clock_mhz(const gc_gpu *gpu, const gc_peak *peak)
 {
-    return !peak->tensor || peak->tensor->at_boost_clock
-               ? "{boost_mhz}"
-               : "IF(ISNUMBER({tensor_mhz}),MIN({tensor_mhz},{boost_mhz}),{boost_mhz})";
+    expression clock = {"{boost_mhz}"};
+    if (peak->tensor && !peak->tensor->at_boost_clock)
+        snprintf(clock.text, sizeof clock.text, "MIN({boost_mhz}%.125s)",
+                 optional_cell(gpu, GC_FIELD_TENSOR_MHZ, ",", "{boost_mhz}").text);
+    return clock;
 }
 
 static void put_path(live_sheet *sheet, gc_path path)
@@ -62,7 +80,8 @@ static void put_peak(workbook_job *job, size_t index, const gc_peak *peak)
     live_sheet *sheet = workbook_next_row(job, SHEET_PEAKS, index);
     live_put_formula(sheet, "gpu", cell_text(gpu->id), "{gpu}");
     put_path(sheet, peak->path);
-    live_put_formula(sheet, "clock_mhz", cell_real(peak->clock_mhz), "%s", clock_mhz(peak));
+    live_put_formula(sheet, "clock_mhz", cell_real(peak->clock_mhz), "%s",
+                     clock_mhz(gpu, peak).text);
     live_put_formula(sheet, "mac_per_clock", cell_real(peak->mac_per_clock), "%s",
                      mac_per_clock(gpu, peak).text);
     live_put_formula(sheet, "tflops", cell_real(peak->tflops),
@@ -85,7 +104,8 @@ static void put_faster_peak(live_sheet *sheet, const gc_gpu *gpu, const gc_peaks
         gc_peaks_find(peaks, (gc_path_query){{dtype, GC_ENGINE_TENSOR, dtype, false}, true, false});
     put_path(sheet, peak->path);
     if (!vector || !tensor) {
-        live_put_formula(sheet, "clock_mhz", cell_real(peak->clock_mhz), "%s", clock_mhz(peak));
+        live_put_formula(sheet, "clock_mhz", cell_real(peak->clock_mhz), "%s",
+                         clock_mhz(gpu, peak).text);
         live_put_formula(sheet, "tflops", cell_real(peak->tflops),
                          "{sms}*{subcores}*%s*2*[clock_mhz]/1000000",
                          mac_per_clock(gpu, peak).text);
@@ -94,14 +114,15 @@ static void put_faster_peak(live_sheet *sheet, const gc_gpu *gpu, const gc_peaks
     const expression vector_mac = mac_per_clock(gpu, vector);
     const expression tensor_mac = mac_per_clock(gpu, tensor);
     live_put_formula(sheet, "engine", cell_text(gc_engine_name(peak->path.engine)),
-                     "IF(%s*%s>=%s*%s,\"vector\",\"tensor\")", vector_mac.text, clock_mhz(vector),
-                     tensor_mac.text, clock_mhz(tensor));
+                     "IF(%s*%s>=%s*%s,\"vector\",\"tensor\")", vector_mac.text,
+                     clock_mhz(gpu, vector).text, tensor_mac.text, clock_mhz(gpu, tensor).text);
     live_put_formula(sheet, "accumulator", cell_text(gc_dtype_name(peak->path.accumulator)),
                      "IF([engine]=\"vector\",\"%s\",\"%s\")",
                      gc_dtype_name(vector->path.accumulator),
                      gc_dtype_name(tensor->path.accumulator));
     live_put_formula(sheet, "clock_mhz", cell_real(peak->clock_mhz),
-                     "IF([engine]=\"vector\",%s,%s)", clock_mhz(vector), clock_mhz(tensor));
+                     "IF([engine]=\"vector\",%s,%s)", clock_mhz(gpu, vector).text,
+                     clock_mhz(gpu, tensor).text);
     live_put_formula(sheet, "tflops", cell_real(peak->tflops),
                      "{sms}*{subcores}*IF([engine]=\"vector\",%s,%s)*2*[clock_mhz]/1000000",
                      vector_mac.text, tensor_mac.text);

@@ -60,7 +60,8 @@ static const char *const about_paragraphs[] = {
     "more.",
     "To use your edits in the program, give this file to --specs, which reads the sheet GPUs "
     "alone. "
-    "'gpucalc gemm --shapes' with this file predicts the times of the rows on the sheet GEMM.",
+    "An emptied cell keeps its old value. With this file after both --shapes and --specs, 'gpucalc "
+    "gemm' predicts a library's time for each row of the sheet GEMM; it does not read the tile.",
     "You may sort and filter the tables. A GPU that you add, another architecture, or a type that "
     "a "
     "GPU did not have needs new rows: 'gpucalc workbook GPU --specs THIS.xlsx -o NEW.xlsx' writes "

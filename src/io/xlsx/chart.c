@@ -19,7 +19,8 @@ static void store_values(gc_xlsx *book, lxw_series_range *range, const double *n
         point->string = text ? strdup(text) : NULL;
         point->is_string = point->string != NULL;
         point->number = numbers ? numbers[range->num_data_points] : 0;
-        point->no_data = isnan(point->number) != 0;
+        if (isnan(point->number))
+            point->no_data = LXW_TRUE;
         STAILQ_INSERT_TAIL(range->data_cache, point, list_pointers);
     }
 }

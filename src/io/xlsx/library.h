@@ -27,7 +27,7 @@
     EACH(chart_axis_set_log_base) EACH(chart_axis_set_label_position) \
     EACH(chart_axis_set_crossing_min) EACH(chart_axis_set_num_format) \
     EACH(chart_axis_major_gridlines_set_visible) EACH(chart_axis_major_gridlines_set_line) \
-    EACH(chart_legend_delete_series)
+    EACH(chart_legend_delete_series) EACH(worksheet_fit_to_pages) EACH(worksheet_repeat_columns)
 /* clang-format on */
 
 typedef struct {

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <unistr.h>
 
-enum { WIDEST_COLUMN = 80, PARAGRAPH_WIDTH = 100, LONGEST_TEXT = 32767 };
+enum { WIDEST_COLUMN = 80, PARAGRAPH_WIDTH = 100, LONGEST_TEXT = 32767, COLUMNS_PER_PAGE = 30 };
 
 /* The library ignores failed writes to its temporary files, which only errno then tells of. */
 void gc_xlsx_note(gc_xlsx *book, lxw_error result)
@@ -242,6 +242,11 @@ static void finish_sheet(const gc_xlsx_sheet *sheet)
     for (uint16_t column = 0; column < sheet->column_count; column++)
         gc_xlsx_note(book, book->call.worksheet_set_column(sheet->worksheet, column, column,
                                                            sheet->widths[column], NULL));
+    /* On paper, a wide sheet takes few pages across, and each of them has its first column. */
+    book->call.worksheet_fit_to_pages(sheet->worksheet,
+                                      (uint16_t)(1 + sheet->column_count / COLUMNS_PER_PAGE), 0);
+    if (sheet->column_count >= COLUMNS_PER_PAGE)
+        gc_xlsx_note(book, book->call.worksheet_repeat_columns(sheet->worksheet, 0, 0));
     if (!sheet->is_table)
         return;
     gc_xlsx_note(book, book->call.worksheet_repeat_rows(sheet->worksheet, 0, 0));

@@ -52,6 +52,7 @@ const char html_style[] =
     "@media screen and (max-width: 600px) {\n"
     "  .wide { display: none }\n"
     "  .narrow { display: block }\n"
+    "  small { min-width: 7em }\n"
     "  th, td { padding: .3em .4em }\n"
     "  dl { display: block }\n"
     "  dd { margin-bottom: .5em } }\n"

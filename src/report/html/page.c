@@ -16,7 +16,11 @@ static void write_head(report_story *story, gc_buffer *out)
     gc_buffer_printf(out, "<style>\n%s</style>\n</head>\n<body>\n<main>\n", html_style);
     html_write(out, "<p class=\"quiet\">gpucalc ", story->command, ": ");
     html_write(out, "", story->summary, "</p>\n");
-    html_write(out, "<h1>", story->answer, "</h1>\n");
+    GC_SCOPED_BUFFER(lead);
+    gc_buffer_add(&lead, story->answer, strcspn(story->answer, "\n"));
+    html_write(out, "<h1>", gc_buffer_text(&lead), "</h1>\n");
+    if (story->answer[lead.size])
+        html_write(out, "<p>", story->answer + lead.size + 1, "</p>\n");
     html_write(out, "<p class=\"quiet\">Asked as <code>", gc_buffer_text(&story->question),
                "</code></p>\n");
 }
@@ -85,13 +89,14 @@ static void write_notes(const gc_buffer *notes, gc_buffer *out)
     gc_buffer_add_text(out, notes->size ? "</ul>\n" : "");
 }
 
-static void write_working(const char *working, gc_buffer *out)
+static void write_working(const char *working, bool is_open, gc_buffer *out)
 {
     if (!working[0])
         return;
-    gc_buffer_add_text(
-        out,
-        "<details><summary>How it was worked out</summary>\n<pre class=\"scroll\" tabindex=\"0\">");
+    gc_buffer_printf(out,
+                     "<details%s><summary>How it was worked out</summary>\n<pre class=\"scroll\" "
+                     "tabindex=\"0\">",
+                     is_open ? " open" : "");
     GC_SCOPED_BUFFER(line);
     for (; *working; working += line.size + (working[line.size] == '\n')) {
         line.size = 0;
@@ -127,7 +132,7 @@ static void end_page(report_writer *writer)
     }
     write_exhibit(story->exhibit, out);
     html_write_table(writer);
-    write_working(story->working, out);
+    write_working(story->working, story->shows_working, out);
     write_notes(&story->notes, out);
     write_sources(&story->sources, out);
     gc_buffer_printf(out,

@@ -5,11 +5,14 @@
 #include <math.h>
 #include <string.h>
 
+enum { FEW_DOTS = 40 };
+
 typedef struct {
     svg_canvas *canvas;
     plot_figure *plot;
     plot_frame frame;
     svg_room room;
+    size_t lost_labels;
 } svg_panel;
 
 static plot_point pixel_of(const svg_panel *panel, plot_point point)
@@ -87,12 +90,14 @@ static void start_path(gc_buffer *out, const plot_series *series)
     static const char *const dashes_by_round[] = {"none", "7 5", "2 5"};
     static const char *const widths[] = {
         [PLOT_LINE] = "2.2", [PLOT_DASHED] = "1.2", [PLOT_DOTS] = "4"};
+    const bool has_few_dots =
+        series->stroke == PLOT_DOTS && GC_ITEM_COUNT(series->points, plot_point) <= FEW_DOTS;
     const char *dashes = dashes_by_round[series->hue / SVG_HUES % GC_COUNT(dashes_by_round)];
     gc_buffer_printf(
         out,
         "<path class=\"hue%zu\" fill=\"none\" stroke=\"currentColor\" stroke-linecap=\"round\" "
         "stroke-linejoin=\"round\" stroke-width=\"%s\" stroke-dasharray=\"%s\" d=\"",
-        series->hue % SVG_HUES, widths[series->stroke],
+        series->hue % SVG_HUES, has_few_dots ? "7" : widths[series->stroke],
         series->stroke == PLOT_DOTS     ? "none"
         : series->stroke == PLOT_DASHED ? "5 5"
                                         : dashes);
@@ -187,8 +192,8 @@ static bool write_label(svg_panel *panel, const svg_label *label, size_t distanc
     return true;
 }
 
-/* Every label tries a near place before any takes a far one. One without room is left out, since
- * the legend or the table says the same; so is one that repeats another at the same point. */
+/* Every label tries a near place before any takes a far one. One that repeats another at the same
+ * point is left out; one without room is counted. */
 static void write_labels(svg_panel *panel)
 {
     GC_SCOPED_BUFFER(labels);
@@ -213,11 +218,14 @@ static void write_labels(svg_panel *panel)
                 label->text = NULL;
         }
     }
+    for (size_t i = 0; i < GC_ITEM_COUNT(labels, svg_label); i++)
+        panel->lost_labels += GC_ITEMS(labels, svg_label)[i].text != NULL;
     panel->canvas->body.failed |= labels.failed;
 }
 
-/* The grid goes underneath, but only the labels tell where it has gaps. */
-static void write_panel(svg_canvas *canvas, plot_figure *plot, double height)
+/* The grid goes underneath, but only the labels tell where it has gaps. Returns how many labels
+ * found no room. */
+static size_t write_panel(svg_canvas *canvas, plot_figure *plot, double height)
 {
     svg_canvas above = {.width = canvas->width, .font = canvas->font};
     svg_panel panel = {&above, plot, .frame = plot_frame_of(plot)};
@@ -229,7 +237,7 @@ static void write_panel(svg_canvas *canvas, plot_figure *plot, double height)
                          canvas->width - 2.5 * SVG_MARGIN, top + height};
     if (!svg_room_open(&panel.room, box)) {
         canvas->body.failed = true;
-        return;
+        return 0;
     }
     for (size_t i = 0; i < plot->count; i++)
         write_points(&panel, &plot->series[i]);
@@ -243,6 +251,7 @@ static void write_panel(svg_canvas *canvas, plot_figure *plot, double height)
     canvas->bottom = box.bottom + 50;
     gc_buffer_free(&above.body);
     svg_room_close(&panel.room);
+    return panel.lost_labels;
 }
 
 static void write_legend_entry(svg_canvas *canvas, plot_series *series)
@@ -266,10 +275,15 @@ void plot_write_svg(plot_figure *plot, svg_use use, gc_buffer *out)
         .width = is_narrow ? 360 : 800, .bottom = SVG_MARGIN, .font.size = is_narrow ? 12 : 13};
     svg_write_paragraph(&canvas, SVG_MARGIN, (svg_font){canvas.font.size + 2, true}, plot->title);
     svg_write_bars(&canvas, plot);
+    size_t lost_labels = 0;
     for (plot_figure *panel = plot; panel && !plot->bars.size; panel = panel->below)
-        write_panel(&canvas, panel, plot->below ? 170 : is_narrow ? 300 : 380);
+        lost_labels += write_panel(&canvas, panel, plot->below ? 170 : is_narrow ? 300 : 380);
     for (size_t i = 0; i < plot->count; i++)
-        write_legend_entry(&canvas, &plot->series[i]);
+        if (plot->series[i].label.size)
+            write_legend_entry(&canvas, &plot->series[i]);
+    if (lost_labels)
+        svg_write_paragraph(&canvas, SVG_MARGIN, canvas.font,
+                            "Some marks have no room for a label; the table has their values.");
     svg_write_paragraph(&canvas, SVG_MARGIN, canvas.font, plot_footnote_of(plot).text);
     svg_finish(&canvas, plot->title, use, out);
 }
