@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src
-AM_CFLAGS = -std=c11 -Wall -Wextra -ffp-contract=off $(OPENMP_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math -ftree-vectorize $(OPENMP_CFLAGS)
 ARFLAGS = cr
 AR_FLAGS = cr
 

@@ -3,7 +3,7 @@
 
 #include "api/gpucalc.h"
 #include "mma/rules.h"
-#include "op/gemm/calibration.h"
+#include "op/calibration.h"
 #include "rows/cell.h"
 #include "spec/db.h"
 

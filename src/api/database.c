@@ -22,7 +22,7 @@ static gc_status load(gc_source specs, gpucalc_db *db, gc_error *error)
     GC_TRY(gc_db_open(&specs, specs.name != NULL, &db->specs, error));
     /* Read whole, it never changes again, so threads may share it. */
     GC_NEED_MEMORY(gc_db_gpu_count(db->specs), error);
-    GC_TRY(gc_calibration_read_builtin(&db->calibration, NULL, error));
+    GC_TRY(gc_calibration_read_builtin(&db->calibration, GC_CONSTANTS_OF_GEMM, NULL, error));
     return gc_mma_rules_load(&db->rules, error);
 }
 

@@ -118,13 +118,13 @@ static gc_status answer_gemm(rate_question *asked, gc_gemm_shape shape)
     const char *layout = api_take(result, "layout");
     const char *method = api_take(result, "timing");
     gc_timing timing;
-    gc_gemm_target target;
+    gc_target target;
     gc_gemm_answer answer;
     GC_TRY(gc_layout_parse(layout ? layout : "nt", &shape.layout, error));
     GC_TRY(gc_timing_parse(method ? method : "kernel", &timing, error));
     GC_TRY(api_take_whole(result, "batch", 1, GC_LARGEST_GEMM_SIZE, &shape.batch));
-    GC_TRY(gc_gemm_target_of(asked->gpu, &asked->roofline.peak, &asked->db->calibration, timing,
-                             &target, error));
+    GC_TRY(gc_target_of(asked->gpu, &asked->roofline.peak, &asked->db->calibration, timing, &target,
+                        error));
     GC_TRY(
         gc_gemm_answer_of(&target, shape, (gc_gemm_choices){.blocks_per_sm = 1}, &answer, error));
     put_gemm(result, &answer);
@@ -135,5 +135,5 @@ gpucalc_status gpucalc_gemm(const gpucalc_db *db, const char *gpu, const char *d
                             int64_t n, int64_t k, const char *options, gpucalc_result *result)
 {
     return api_end(result, answer_gemm(&(rate_question){db, gpu, dtype, options, .result = result},
-                                       (gc_gemm_shape){1, m, n, k, GC_LAYOUT_NT}));
+                                       (gc_gemm_shape){1, m, n, k, .layout = GC_LAYOUT_NT}));
 }

@@ -122,31 +122,39 @@ bool gc_number_is_whole(double value)
     return fabs(value) <= GC_LARGEST_EXACT_WHOLE && (double)(int64_t)value == value;
 }
 
-/* Writes units / 10^decimals. With snprintf, a sweep would miss its target in `make bench`. */
-static gc_number_text format_scaled(bool negative, uint64_t units, int decimals)
+enum { MOST_WHOLE_DIGITS = 19 };
+
+/* Writes units / 10^decimals from its last digit backwards, and returns its size. */
+static size_t write_scaled(char *out, bool negative, uint64_t units, int decimals)
 {
-    char reversed[GC_NUMBER_BYTES];
-    int count = 0;
-    gc_number_text number;
-    char *out = number.text;
-    if (negative && units)
-        *out++ = '-';
-    do {
-        reversed[count++] = (char)('0' + units % 10);
-        units /= 10;
-    } while (units || count <= decimals);
-    while (count > 0) {
-        if (count == decimals)
-            *out++ = '.';
-        *out++ = reversed[--count];
-    }
-    *out = '\0';
-    return number;
+    int count = decimals + 1;
+    while (count < MOST_WHOLE_DIGITS && units >= (uint64_t)powers_of_ten[count])
+        count++;
+    const bool has_sign = negative && units;
+    const size_t size = (size_t)count + has_sign + (decimals > 0);
+    char *at = out + size;
+    *at = '\0';
+    for (int i = 0; i < decimals; i++, units /= 10)
+        *--at = (char)('0' + units % 10);
+    if (decimals > 0)
+        *--at = '.';
+    for (; at > out + has_sign; units /= 10)
+        *--at = (char)('0' + units % 10);
+    if (has_sign)
+        *out = '-';
+    return size;
+}
+
+size_t gc_number_write_whole(char *out, int64_t value)
+{
+    return write_scaled(out, value < 0, value < 0 ? 0 - (uint64_t)value : (uint64_t)value, 0);
 }
 
 gc_number_text gc_number_format_whole(int64_t value)
 {
-    return format_scaled(value < 0, value < 0 ? 0 - (uint64_t)value : (uint64_t)value, 0);
+    gc_number_text number;
+    gc_number_write_whole(number.text, value);
+    return number;
 }
 
 static double power_of_ten(int exponent)
@@ -173,16 +181,18 @@ gc_number_text gc_number_format_fixed(double value, int decimals)
     const double scaled = fabs(value) * power_of_ten(decimals);
     if (!(scaled < 1e18))
         return format_extreme(value, 15);
-    return format_scaled(value < 0, (uint64_t)round(scaled), decimals);
+    gc_number_text number;
+    write_scaled(number.text, value < 0, (uint64_t)round(scaled), decimals);
+    return number;
 }
 
-gc_number_text gc_number_format(double value, int digits)
+size_t gc_number_write(char *out, double value, int digits)
 {
     if (gc_number_is_whole(value))
-        return gc_number_format_whole((int64_t)value);
+        return gc_number_write_whole(out, (int64_t)value);
     const double magnitude = fabs(value);
     if (!(magnitude >= 1e-30 && magnitude < 1e18))
-        return format_extreme(value, digits);
+        return (size_t)(stpcpy(out, format_extreme(value, digits).text) - out);
     int whole_digits = magnitude < 1 ? (int)floor(log10(magnitude)) + 1 : 1;
     while (whole_digits > 0 && magnitude >= powers_of_ten[whole_digits])
         whole_digits++;
@@ -190,7 +200,14 @@ gc_number_text gc_number_format(double value, int digits)
     uint64_t units = (uint64_t)round(magnitude * power_of_ten(decimals));
     for (; decimals > 0 && units % 10 == 0; decimals--)
         units /= 10;
-    return format_scaled(value < 0, units, decimals);
+    return write_scaled(out, value < 0, units, decimals);
+}
+
+gc_number_text gc_number_format(double value, int digits)
+{
+    gc_number_text number;
+    gc_number_write(number.text, value, digits);
+    return number;
 }
 
 gc_number_text gc_number_format_exact(double value)

@@ -33,5 +33,8 @@ bool gc_number_is_whole(double value);
 gc_number_text gc_number_format(double value, int digits);
 gc_number_text gc_number_format_fixed(double value, int decimals);
 gc_number_text gc_number_format_whole(int64_t value);
+/* The same into GC_NUMBER_BYTES of room; they return the size. */
+size_t gc_number_write(char *out, double value, int digits);
+size_t gc_number_write_whole(char *out, int64_t value);
 /* The fewest digits that give the double back, or nan, inf or -inf. Only in the C locale. */
 gc_number_text gc_number_format_exact(double value);

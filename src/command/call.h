@@ -5,7 +5,7 @@
 #include "command/sweep.h"
 #include "io/csv_writer.h"
 #include "io/output.h"
-#include "op/gemm/calibration.h"
+#include "op/calibration.h"
 #include "rows/plot.h"
 #include "rows/stream.h"
 #include "spec/select.h"

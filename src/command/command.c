@@ -1,29 +1,20 @@
 #include "command/command.h"
 
 const cmd_command *const cmd_commands[] = {
-    &cmd_list_command,
-    &cmd_show_command,
-    &cmd_compare_command,
-    &cmd_peak_command,
-    &cmd_roofline_command,
-    &cmd_gemm_command,
-    &cmd_calibrate_command,
-    &cmd_workbook_command,
-    &cmd_audit_command,
-    &cmd_measure_command,
-    &cmd_llm_command,
-    &cmd_occupancy_command,
-    &cmd_profile_command,
-    &cmd_warp_mix_command,
-    &cmd_warp_branch_command,
-    &cmd_warp_run_command,
-    &cmd_mma_dot_command,
-    &cmd_mma_gemm_command,
-    &cmd_mma_verify_command,
-    &cmd_mma_error_command,
-    &cmd_mma_layout_command,
-    &cmd_mma_list_command,
-    NULL,
+    &cmd_list_command,           &cmd_show_command,
+    &cmd_compare_command,        &cmd_peak_command,
+    &cmd_roofline_command,       &cmd_gemm_command,
+    &cmd_op_attention_command,   &cmd_op_conv_command,
+    &cmd_op_elementwise_command, &cmd_op_moe_command,
+    &cmd_op_collective_command,  &cmd_calibrate_command,
+    &cmd_workbook_command,       &cmd_audit_command,
+    &cmd_measure_command,        &cmd_llm_command,
+    &cmd_occupancy_command,      &cmd_profile_command,
+    &cmd_warp_mix_command,       &cmd_warp_branch_command,
+    &cmd_warp_run_command,       &cmd_mma_dot_command,
+    &cmd_mma_gemm_command,       &cmd_mma_verify_command,
+    &cmd_mma_error_command,      &cmd_mma_layout_command,
+    &cmd_mma_list_command,       NULL,
 };
 
 bool cmd_command_takes(const cmd_command *command, cmd_option option)
@@ -36,7 +27,8 @@ bool cmd_command_takes(const cmd_command *command, cmd_option option)
 
 void cmd_command_columns(const cmd_command *command, gc_buffer *columns)
 {
-    gc_buffer_add(columns, command->columns, command->column_count * sizeof(row_column));
+    if (command->columns)
+        gc_buffer_add(columns, command->columns, command->column_count * sizeof(row_column));
     if (command->list_columns)
         command->list_columns(columns);
 }

@@ -90,8 +90,10 @@ static void warn_of_idle_settings(const cmd_call *call, cmd_gpus gpus)
                  tensor_mhz < boost_mhz)
             CMD_NOTE(call, "tensor work on %s stays at its own tensor_mhz of %g", gpu->id,
                      tensor_mhz);
-        else if (is_set(gpu, GC_FIELD_POWER_W))
-            CMD_NOTE(call, "power_w changes no rate; set the clocks that the power allows");
+        else if (is_set(gpu, GC_FIELD_POWER_W) &&
+                 !cmd_command_takes(call->arguments.command, OPTION_CALIBRATION))
+            CMD_NOTE(call,
+                     "power_w changes no rate here, only the times that gemm, op and llm predict");
         else
             continue;
         return;
@@ -165,13 +167,20 @@ void cmd_remark_on_systems(cmd_call *call, cmd_gpus gpus)
         CMD_NOTE(call, "--total changes nothing, since no system is named; '8x NAME' is one");
 }
 
-gc_status cmd_read_calibration(cmd_call *call, cmd_gpus gpus, gc_error *error)
+gc_status cmd_read_calibration(cmd_call *call, cmd_gpus gpus, bool of_ops, gc_error *error)
 {
     const char *file = cmd_value(call, OPTION_CALIBRATION);
-    if (!cmd_value(call, OPTION_GENERIC))
-        GC_TRY(gc_calibration_read_builtin(&call->calibration,
-                                           gpus.count == 1 ? gpus.items[0] : NULL, error));
-    return file ? gc_calibration_read(&call->calibration, cmd_source(call, file), error) : GC_OK;
+    const gc_gpu *gpu = gpus.count == 1 ? gpus.items[0] : NULL;
+    gc_calibration *calibration = &call->calibration;
+    if (file)
+        GC_TRY(gc_calibration_read(calibration, cmd_source(call, file), error));
+    const bool wanted[] = {[GC_CONSTANTS_OF_GEMM] = true,
+                           [GC_CONSTANTS_OF_OPS] = of_ops,
+                           [GC_CONSTANTS_OF_VERSION1] = calibration->has_version1};
+    for (gc_constant_set set = 0; set < GC_COUNT(wanted) && !cmd_value(call, OPTION_GENERIC); set++)
+        if (wanted[set])
+            GC_TRY(gc_calibration_read_builtin(calibration, set, gpu, error));
+    return GC_OK;
 }
 
 enum { MOST_REASONS = 2 };

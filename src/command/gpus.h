@@ -24,8 +24,9 @@ double cmd_gpu_multiple(const cmd_call *call, const gc_gpu *gpu);
 /* Says what each system holds, and whether the figures are for one GPU or for all. */
 void cmd_remark_on_systems(cmd_call *call, cmd_gpus gpus);
 
-/* The built-in GEMM constants for these GPUs (for any, if there are none), then --calibration. */
-gc_status cmd_read_calibration(cmd_call *call, cmd_gpus gpus, gc_error *error);
+/* --calibration, and the built-in constants for these GPUs (for any, if there are none): those of
+ * GEMM, and perhaps of the other operators. */
+gc_status cmd_read_calibration(cmd_call *call, cmd_gpus gpus, bool of_ops, gc_error *error);
 
 /* Asked of several GPUs or types, a question that some cannot answer leaves those out. */
 typedef struct {

@@ -25,6 +25,9 @@ enum {
     COLUMN_CAUSE,
     COLUMN_CLOCK,
     COLUMN_EVIDENCE,
+    COLUMN_FLOPS,
+    COLUMN_BYTES,
+    COLUMN_FLOOR,
     COLUMN_COUNT,
 };
 
@@ -34,7 +37,8 @@ static const row_column columns[COLUMN_COUNT] = {
     {CMD_ENGINE_COLUMN(ROLE_CONTEXT)},
     {CMD_ACCUMULATOR_COLUMN(ROLE_CONTEXT)},
     {CMD_SPARSE_COLUMN(ROLE_CONTEXT)},
-    {"level", "dram, l2, pcie, or the link: nvlink, xgmi, ...", "level", .role = ROLE_CONTEXT},
+    {"level", "dram, l2, shared, pcie, or the link: nvlink, xgmi, ...", "level",
+     .role = ROLE_CONTEXT},
     {"tflops", "the peak; TOPS for integer types", "peak\nTFLOPS", .decimals = 1},
     {"bandwidth_gb_s", "of the level; one direction for a link", "GB/s", ROLE_OPTIONAL, 1, NULL},
     {"ridge_flop_per_byte", "the intensity from which compute is the limit", "ridge\nFLOP/B",
@@ -48,9 +52,12 @@ static const row_column columns[COLUMN_COUNT] = {
     {"likely_cause", .help = "why either share is above 100"},
     {"clock_mhz", "the rated clock that the peak assumes", "clock\nMHz", .role = ROLE_OPTIONAL},
     {CMD_EVIDENCE_COLUMN("evidence")},
+    {"flops", "--flops", .role = ROLE_OPTIONAL},
+    {"bytes", "--bytes", .role = ROLE_OPTIONAL},
+    {"floor_us", "the least time of that work", "floor\nus", .decimals = 1},
 };
 
-static const char *const level_names[GC_LEVEL_COUNT] = {"dram", "l2", "nvlink", "pcie"};
+static const char *const level_names[GC_LEVEL_COUNT] = {"dram", "l2", "nvlink", "pcie", "shared"};
 
 typedef struct {
     cmd_paths paths;
@@ -58,7 +65,8 @@ typedef struct {
     bool all_levels; /* whichever are known */
     cmd_sweep intensities;
     double achieved_tflops;
-    gc_buffer roofs; /* cmd_roof */
+    double flops, bytes; /* or NAN */
+    gc_buffer roofs;     /* cmd_roof */
     gc_buffer cause;
 } roofline_job;
 
@@ -79,12 +87,28 @@ static gc_status read_levels(cmd_call *call, roofline_job *job, gc_error *error)
     return GC_OK;
 }
 
+static gc_status read_work(cmd_call *call, roofline_job *job, gc_error *error)
+{
+    job->flops = job->bytes = NAN;
+    GC_TRY(cmd_number_option(call, OPTION_FLOPS, CMD_REAL, 1e30, &job->flops, error));
+    GC_TRY(cmd_number_option(call, OPTION_BYTES, CMD_BYTES, 0x1p53, &job->bytes, error));
+    if (isnan(job->flops) && isnan(job->bytes))
+        return GC_OK;
+    if (isnan(job->flops + job->bytes) || cmd_value(call, OPTION_INTENSITY))
+        return GC_FAIL(error, GC_ERR_INPUT,
+                       "--flops and --bytes go together, and take the place of --intensity");
+    return cmd_parse_sweep(gc_number_format(job->flops / job->bytes, 15).text,
+                           (cmd_number_rule){"--flops over --bytes", CMD_REAL, 1e12}, &call->arena,
+                           &job->intensities, error);
+}
+
 static gc_status read_options(cmd_call *call, roofline_job *job, gc_error *error)
 {
     const char *achieved = cmd_value(call, OPTION_ACHIEVED);
     GC_TRY(cmd_read_paths(call, &job->paths, error));
     GC_TRY(read_levels(call, job, error));
     GC_TRY(cmd_sweep_option(call, OPTION_INTENSITY, CMD_REAL, 1e12, &job->intensities, error));
+    GC_TRY(read_work(call, job, error));
     job->achieved_tflops = NAN;
     return achieved ? cmd_parse_number(achieved,
                                        (cmd_number_rule){"--achieved (in TFLOPS)", CMD_REAL, 1e9},
@@ -109,7 +133,7 @@ static gc_status collect_roofs(cmd_call *call, roofline_job *job, const gc_gpu *
     GC_TRY(cmd_choose_peaks(&job->paths, gpu, skips, &choices, error));
     for (size_t i = 0; i < choices.count; i++) {
         for (gc_level level = 0; level < GC_LEVEL_COUNT; level++) {
-            if (!job->levels[level] && !job->all_levels)
+            if (!job->levels[level] && (!job->all_levels || level == GC_LEVEL_SHARED))
                 continue;
             cmd_roof roof = {.gpu = gpu, .level_name = name_level(&call->arena, gpu, level)};
             const gc_status status =
@@ -149,9 +173,10 @@ static const char *find_cause(cmd_call *call, roofline_job *job, const cmd_roof 
     return cause;
 }
 
-static void explain_row(cmd_call *call, const cmd_roof *roof, double intensity,
-                        double achieved_tflops)
+static void explain_row(cmd_call *call, const roofline_job *job, const cmd_roof *roof,
+                        double intensity)
 {
+    const double achieved_tflops = job->achieved_tflops;
     const gc_roofline *roofline = &roof->roofline;
     const gc_number_text peak = gc_number_format(roofline->peak.tflops, 6);
     const gc_number_text bandwidth = gc_number_format(roofline->bandwidth_gb_s, 6);
@@ -163,6 +188,10 @@ static void explain_row(cmd_call *call, const cmd_roof *roof, double intensity,
         cmd_explain_step(call, "attainable", "min(%s, %s x %s / 1000) = %s TFLOPS", peak.text,
                          gc_number_format(intensity, 6).text, bandwidth.text,
                          text_rounded(gc_roofline_attainable_tflops(roofline, intensity), 1).text);
+    if (!isnan(job->flops))
+        cmd_explain_step(
+            call, "floor", "flops / attainable = %s us",
+            text_rounded(gc_roofline_floor_us(roofline, job->flops, job->bytes), 1).text);
     if (!isnan(achieved_tflops))
         cmd_explain_step(
             call, "share of peak", "%s / %s = %s%%", gc_number_format(achieved_tflops, 6).text,
@@ -191,10 +220,13 @@ static gc_status write_row(cmd_call *call, roofline_job *job, const cmd_roof *ro
         [COLUMN_CAUSE] = cell_text(find_cause(call, job, roof, attainable_tflops)),
         [COLUMN_CLOCK] = cell_real(roofline->peak.clock_mhz),
         [COLUMN_EVIDENCE] = cell_text(gc_grade_name(roofline->evidence)),
+        [COLUMN_FLOPS] = cell_real(job->flops),
+        [COLUMN_BYTES] = cell_real(job->bytes),
+        [COLUMN_FLOOR] = cell_real(gc_roofline_floor_us(roofline, job->flops, job->bytes)),
     };
     cmd_path_cells(roofline->peak.path, &cells[COLUMN_DTYPE]);
     if (cmd_explain_next(call))
-        explain_row(call, roof, intensity, job->achieved_tflops);
+        explain_row(call, job, roof, intensity);
     return cmd_row(call, cells, error);
 }
 
@@ -264,22 +296,27 @@ static gc_status run_roofline(cmd_call *call, gc_error *error)
 const cmd_command cmd_roofline_command = {
     .name = "roofline",
     .summary = "ridge points, attainable rates and share of peak, with plots",
-    .usage = CMD_TEXTS("GPU... [--dtype T] [--intensity I] [--achieved TFLOPS]"),
+    .usage = CMD_TEXTS("GPU... [--dtype T] [--intensity I] [--achieved TFLOPS]",
+                       "GPU... [--dtype T] --flops F --bytes B"),
     .paragraphs = CMD_TEXTS("A kernel's intensity is its FLOPs per byte moved. It runs no faster "
                             "than the peak, nor than bandwidth x intensity; the two limits meet at "
                             "the ridge. Without --dtype, every type is shown."),
     .examples = CMD_TEXTS("roofline h100-sxm --plot", "roofline h100-sxm --dtype bf16 --level all",
                           "roofline h200-sxm --dtype bf16 --intensity 120 --achieved 420",
                           "roofline a100 h100-sxm b200 --dtype bf16 --svg roofs.svg"),
-    .options = CMD_OPTIONS({OPTION_DTYPE, NULL}, {OPTION_ENGINE, NULL}, {OPTION_ACC, NULL},
-                           {OPTION_SPARSE, NULL}, {OPTION_LEVEL, NULL}, {OPTION_INTENSITY, NULL},
-                           {OPTION_ACHIEVED, NULL}, {OPTION_PLOT, NULL}, {OPTION_SVG, NULL}),
+    .options = CMD_OPTIONS(
+        {OPTION_DTYPE, NULL}, {OPTION_ENGINE, NULL}, {OPTION_ACC, NULL}, {OPTION_SPARSE, NULL},
+        {OPTION_LEVEL, NULL}, {OPTION_INTENSITY, NULL}, {OPTION_FLOPS, NULL},
+        {OPTION_BYTES, "that it moves at the level; K, M and G are powers of 1024"},
+        {OPTION_ACHIEVED, NULL}, {OPTION_PLOT, NULL}, {OPTION_SVG, NULL}),
     CMD_COLUMNS(columns),
     .answer = {"dtype=bf16,dtype=fp16,dtype=fp32,level=dram", "-attainable_tflops,-tflops",
                .cases = CMD_CASES(
                    {NULL,
                     "{achieved_tflops} {rate_unit} is {peak_pct}% of the {sparse} {dtype} peak of "
                     "{gpu}[ and {roof_pct}% of its roof at {intensity} FLOP per byte]"},
+                   {NULL, "{flops} FLOP on {bytes} bytes take at least {floor_us} us in {sparse} "
+                          "{dtype} on {gpu}, {bound} bound"},
                    {NULL, "{gpu} reaches at most {attainable_tflops} {rate_unit} in {sparse} "
                           "{dtype} at {intensity} FLOP per byte"},
                    {NULL, "{gpu} needs {ridge_flop_per_byte} FLOP per byte of {level} to reach its "

@@ -4,13 +4,16 @@
 #include "command/show_card.h"
 
 /* The columns of the first release come first: gpu, the fields up to the memory's size, one GPU's
- * derived figures, the other fields, like and evidence. Then follow the late fields and the totals.
+ * derived figures, the other fields, like and evidence. Then follow the late fields, the totals,
+ * and the late fields of the architecture.
  */
 enum {
     LEADING_FIELDS = GC_FIELD_MEMORY_GIB + 1,
     FIRST_LATE_FIELD = GC_FIELD_DIE,
     LATE_FIELDS = GC_PRODUCT_FIELDS - FIRST_LATE_FIELD,
-    COLUMN_LIKE = 1 + GC_FIELD_COUNT - LATE_FIELDS + GC_DERIVED_OF_ONE_GPU,
+    FIRST_LAST_FIELD = GC_FIELD_SHARED_BYTES_PER_CLOCK,
+    LAST_FIELDS = GC_FIELD_COUNT - FIRST_LAST_FIELD,
+    COLUMN_LIKE = 1 + FIRST_LAST_FIELD - LATE_FIELDS + GC_DERIVED_OF_ONE_GPU,
     COLUMN_EVIDENCE,
     COLUMN_COUNT = GC_FIELD_COUNT + GC_DERIVED_COUNT + 3
 };
@@ -18,6 +21,8 @@ enum {
 static size_t column_of_field(gc_field field)
 {
     const size_t index = field;
+    if (index >= FIRST_LAST_FIELD)
+        return COLUMN_COUNT - GC_FIELD_COUNT + index;
     if (index >= GC_PRODUCT_FIELDS)
         return 1 + GC_DERIVED_OF_ONE_GPU + index - LATE_FIELDS;
     if (index >= FIRST_LATE_FIELD)
@@ -29,7 +34,7 @@ static size_t column_of_derived(gc_derived derived)
 {
     const size_t index = derived;
     return index < GC_DERIVED_OF_ONE_GPU ? 1 + LEADING_FIELDS + index
-                                         : COLUMN_COUNT - GC_DERIVED_COUNT + index;
+                                         : COLUMN_COUNT - LAST_FIELDS - GC_DERIVED_COUNT + index;
 }
 
 static void describe_columns(row_column columns[COLUMN_COUNT])

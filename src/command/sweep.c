@@ -18,23 +18,27 @@ static bool is_real(cmd_number_rule rule)
     return rule.kind == CMD_REAL || rule.kind == CMD_AMOUNT;
 }
 
-static bool parse_size(const char *text, double *value)
+static bool parse_size(const char *text, cmd_number_kind kind, double *value)
 {
+    static const char prefixes[] = "kKmMgG";
     char digits[GC_NUMBER_BYTES] = "";
-    const size_t size = strcspn(text, "kK");
+    const size_t size = strcspn(text, kind == CMD_BYTES ? prefixes : "kK");
     const char *suffix = text + size;
-    if (size >= sizeof digits || (*suffix && suffix[1] && strcasecmp(suffix, "kib") != 0))
+    if (size >= sizeof digits || (*suffix && suffix[1] && strcasecmp(suffix + 1, "ib") != 0))
         return false;
     memcpy(digits, text, size);
     if (!gc_number_parse(digits, value))
         return false;
-    *value *= *suffix ? GC_KIBI : 1;
+    for (ptrdiff_t power = *suffix ? (strchr(prefixes, *suffix) - prefixes) / 2 : -1; power >= 0;
+         power--)
+        *value *= GC_KIBI;
     return true;
 }
 
 gc_status cmd_parse_number(const char *text, cmd_number_rule rule, double *value, gc_error *error)
 {
-    if (!(rule.kind >= CMD_COUNT ? parse_size(text, value) : gc_number_parse(text, value)))
+    if (!(rule.kind >= CMD_COUNT ? parse_size(text, rule.kind, value)
+                                 : gc_number_parse(text, value)))
         return GC_FAIL(error, GC_ERR_INPUT, "%s: '%.60s' is not a plain, finite number%s",
                        rule.what, text,
                        strchr(text, ',')

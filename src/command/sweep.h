@@ -13,6 +13,7 @@ typedef enum {
     CMD_AMOUNT, /* real, zero allowed */
     CMD_COUNT,  /* whole, and K or KiB after it means 1024 */
     CMD_SIZE,   /* the same, zero allowed */
+    CMD_BYTES,  /* a count that may also end in M, MiB, G or GiB */
 } cmd_number_kind;
 
 /* Numbers are above zero, unless their kind allows it, and at most `largest`. `what` names them in

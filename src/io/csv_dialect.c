@@ -206,8 +206,23 @@ bool gc_csv_is_label(const char *cell)
     return cell[0] == '+' || (cell[0] == '0' && cell[1] >= '0' && cell[1] <= '9');
 }
 
+/* The line under the header of a Markdown table. */
+static bool is_rule(const gc_csv_records *records)
+{
+    bool has_dashes = false;
+    for (size_t column = 0; column < records->count; column++) {
+        const char *cell = gc_csv_cell(records, column);
+        if (cell[strspn(cell, "-:")])
+            return false;
+        has_dashes |= cell[0] && cell[1];
+    }
+    return has_dashes;
+}
+
 bool gc_csv_is_filler(const gc_csv_records *records, const char *const *headings, size_t count)
 {
+    if (is_rule(records))
+        return true;
     const char *first = gc_csv_cell(records, 0);
     if (first[0] == '#' &&
         (records->filled_count == 1 || (first[1] == ' ' && records->count < count)))

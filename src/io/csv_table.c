@@ -1,9 +1,11 @@
 #include "io/csv_table.h"
 
+#include "base/name.h"
 #include "io/xlsx/as_text.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -164,6 +166,54 @@ const char *gc_csv_text(const gc_csv_table *table, size_t field)
     return gc_csv_cell(&table->records, table->column_of_field[field]);
 }
 
+bool gc_csv_row_is_total(const gc_csv_table *table)
+{
+    static const char *const labels[] = {"total",       "totals", "subtotal",
+                                         "grand total", "sum",    "average"};
+    enum { ALWAYS = 4 };
+    size_t column = 0;
+    while (column < table->records.count && !gc_csv_cell(&table->records, column)[0])
+        column++;
+    const char *label = gc_csv_cell(&table->records, column);
+    label += strspn(label, "*");
+    if (!label[0] || !strchr("tsga", gc_lower_case(label[0])))
+        return false;
+    gc_name_key word;
+    snprintf(word.text, sizeof word.text, "%.*s", (int)strcspn(label, "*:"), label);
+    /* An operator may be called sum, but then its row has all that an operator needs. */
+    bool is_partial = false;
+    for (size_t field = 0; field < table->schema.count; field++)
+        is_partial |= table->schema.fields[field].required &&
+                      table->schema.fields[field].kind == GC_CSV_WHOLE &&
+                      !gc_csv_text(table, field)[0];
+    const bool names_operator =
+        column < table->column_count && table->field_of_column[column] != GC_CSV_ABSENT;
+    for (size_t i = 0; i < (is_partial && !names_operator ? GC_COUNT(labels) : ALWAYS); i++)
+        if (gc_name_equal(word.text, labels[i]))
+            return true;
+    return false;
+}
+
+gc_status gc_csv_whole(gc_csv_table *table, size_t field, int64_t least, int64_t most,
+                       int64_t *value, gc_error *error)
+{
+    double number;
+    GC_TRY(gc_csv_number(table, field, &number, error));
+    if (number < (double)least || number > (double)most)
+        return gc_csv_locate(table, field,
+                             GC_FAIL(error, GC_ERR_INPUT,
+                                     "%.0f is not a size from %" PRId64 " to %" PRId64, number,
+                                     least, most),
+                             error);
+    *value = isnan(number) ? *value : (int64_t)number;
+    return GC_OK;
+}
+
+char gc_csv_delimiter(const gc_csv_table *table)
+{
+    return table->layout.delimiter;
+}
+
 bool gc_csv_is_sheet(const gc_csv_table *table)
 {
     return table->text.is_sheet;
@@ -204,9 +254,15 @@ gc_status gc_csv_number(gc_csv_table *table, size_t field, double *value, gc_err
     *value = NAN;
     if (gc_csv_is_blank(cell))
         return GC_OK;
-    const size_t digits = strspn(cell, "0123456789");
-    if (cell[digits] == '\0' && digits <= 15 && gc_number_parse(cell, value))
+    /* Most cells are plain whole numbers. */
+    size_t digits = 0;
+    int64_t whole = 0;
+    for (; digits < 15 && cell[digits] >= '0' && cell[digits] <= '9'; digits++)
+        whole = 10 * whole + (cell[digits] - '0');
+    if (!cell[digits]) {
+        *value = (double)whole;
         return GC_OK;
+    }
     gc_number_text plain;
     gc_status status = read_plain(table, table->column_of_field[field], &plain, error);
     if (status == GC_OK && !gc_number_parse(plain.text, value))
@@ -226,6 +282,14 @@ size_t gc_csv_column_count(const gc_csv_table *table)
 const char *gc_csv_column_heading(const gc_csv_table *table, size_t column)
 {
     return table->headings[column];
+}
+
+size_t gc_csv_column_named(const gc_csv_table *table, const char *heading)
+{
+    for (size_t column = 0; column < table->column_count; column++)
+        if (gc_name_equal(table->headings[column], heading))
+            return column;
+    return GC_CSV_ABSENT;
 }
 
 size_t gc_csv_column_field(const gc_csv_table *table, size_t column)

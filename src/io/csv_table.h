@@ -31,6 +31,13 @@ const char *gc_csv_text(const gc_csv_table *table, size_t field);
 /* NAN for an empty cell or a placeholder such as "n/a". */
 gc_status gc_csv_number(gc_csv_table *table, size_t field, double *value, gc_error *error);
 
+/* Whether the current row is labelled as a sum of others, as under a spreadsheet's table. */
+bool gc_csv_row_is_total(const gc_csv_table *table);
+/* A whole number from `least` to `most`; an empty cell leaves it as it is. */
+gc_status gc_csv_whole(gc_csv_table *table, size_t field, int64_t least, int64_t most,
+                       int64_t *value, gc_error *error);
+
+char gc_csv_delimiter(const gc_csv_table *table);
 bool gc_csv_is_sheet(const gc_csv_table *table);
 
 /* Scripts that edit a workbook save its formulas without their results. */
@@ -42,6 +49,8 @@ static inline bool gc_csv_is_bare_formula(const gc_csv_table *table, const char 
 /* Columns in the file's order, for those that the schema does not name. */
 size_t gc_csv_column_count(const gc_csv_table *table);
 const char *gc_csv_column_heading(const gc_csv_table *table, size_t column);
+/* GC_CSV_ABSENT if there is none. */
+size_t gc_csv_column_named(const gc_csv_table *table, const char *heading);
 size_t gc_csv_column_field(const gc_csv_table *table, size_t column);
 const char *gc_csv_column_text(const gc_csv_table *table, size_t column);
 /* True if the column holds numbers and this cell has one clear reading. */

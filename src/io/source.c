@@ -21,18 +21,25 @@ static bool would_replace(const char *path, int descriptor)
            input.st_ino == output.st_ino;
 }
 
+gc_status gc_source_check_kept(const gc_source *source, int descriptor, gc_error *error)
+{
+    const bool by_output = would_replace(source->output_path, descriptor);
+    if (!by_output && !would_replace(source->plot_path, descriptor))
+        return GC_OK;
+    return GC_FAIL(error, GC_ERR_INPUT, "writing %s would replace an input (%s); name another file",
+                   by_output ? source->output_path : source->plot_path, gc_source_name(source));
+}
+
 gc_status gc_source_open(const gc_source *source, int *descriptor, gc_error *error)
 {
     *descriptor = strcmp(source->name, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                                  : open(source->name, O_RDONLY | O_CLOEXEC);
     if (*descriptor < 0)
         return GC_FAIL(error, GC_ERR_IO, "cannot open %s: %m", gc_source_name(source));
-    const bool by_output = would_replace(source->output_path, *descriptor);
-    if (!by_output && !would_replace(source->plot_path, *descriptor))
-        return GC_OK;
-    close(*descriptor);
-    return GC_FAIL(error, GC_ERR_INPUT, "writing %s would replace an input (%s); name another file",
-                   by_output ? source->output_path : source->plot_path, gc_source_name(source));
+    const gc_status status = gc_source_check_kept(source, *descriptor, error);
+    if (status != GC_OK)
+        close(*descriptor);
+    return status;
 }
 
 bool gc_has_extension(const char *path, const char *extension)

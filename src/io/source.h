@@ -30,6 +30,8 @@ typedef struct {
 
 /* For messages. */
 const char *gc_source_name(const gc_source *source);
+/* Fails if the open file is one that is about to be written. Opening checks this. */
+gc_status gc_source_check_kept(const gc_source *source, int descriptor, gc_error *error);
 gc_status gc_source_open(const gc_source *source, int *descriptor, gc_error *error);
 
 /* In any letter case; the path may be NULL. */

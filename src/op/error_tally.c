@@ -1,5 +1,6 @@
 #include "op/error_tally.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stddef.h>
 
@@ -13,6 +14,8 @@ double gc_error_tally_add(gc_error_tally *tally, double predicted_us, double mea
         return NAN;
     tally->mean_pct += (fabs(error_pct) - tally->mean_pct) / (double)++tally->count;
     tally->bins[(size_t)fmin(bins_per_log * log1p(fabs(error_pct)), GC_ERROR_BINS - 1)]++;
+    if (tally->count <= GC_MOST_EXACT_ERRORS)
+        gc_buffer_add(&tally->errors, &(double){fabs(error_pct)}, sizeof(double));
     return error_pct;
 }
 
@@ -24,8 +27,20 @@ static double error_of_rank(const gc_error_tally *tally, int64_t rank)
     return expm1(((double)bin + 0.5) / bins_per_log);
 }
 
-double gc_error_tally_median_pct(const gc_error_tally *tally)
+bool gc_error_tally_is_exact(const gc_error_tally *tally)
 {
+    return (int64_t)GC_ITEM_COUNT(tally->errors, double) == tally->count;
+}
+
+double gc_error_tally_median_pct(gc_error_tally *tally)
+{
+    if (gc_error_tally_is_exact(tally))
+        return gsl_stats_median(GC_ITEMS(tally->errors, double), 1, (size_t)tally->count);
     return (error_of_rank(tally, (tally->count - 1) / 2) + error_of_rank(tally, tally->count / 2)) /
            2;
+}
+
+void gc_error_tally_free(gc_error_tally *tally)
+{
+    gc_buffer_free(&tally->errors);
 }

@@ -35,15 +35,29 @@ static void begin_csv(report_writer *writer)
     }
 }
 
+static void write_csv_cell(report_writer *writer, const row_cell *cell)
+{
+    gc_buffer *out = writer->out;
+    gc_number_text scratch;
+    /* Most cells are plain numbers, which go straight to their place. */
+    if (cell->kind == CELL_WHOLE || (cell->kind == CELL_REAL && !writer->csv.decimal_comma)) {
+        char *room = gc_buffer_reserve(out, GC_NUMBER_BYTES);
+        if (room)
+            out->size += cell->kind == CELL_WHOLE
+                             ? gc_number_write_whole(room, cell->whole)
+                             : gc_number_write(room, cell->real, CELL_DATA_DIGITS);
+    } else if (cell_is_number(cell)) {
+        gc_csv_write_number(out, cell_as_text(cell, CELL_DATA_DIGITS, &scratch), writer->csv);
+    } else {
+        write_csv_text(writer, cell_as_text(cell, CELL_DATA_DIGITS, &scratch));
+    }
+}
+
 static void write_csv_row(report_writer *writer, const row_cell *cells)
 {
     for (size_t column = 0; column < writer->count; column++) {
-        gc_number_text scratch;
-        const char *text = cell_as_text(&cells[column], CELL_DATA_DIGITS, &scratch);
-        if (cell_is_number(&cells[column]))
-            gc_csv_write_number(writer->out, text, writer->csv);
-        else if (text[0])
-            write_csv_text(writer, text);
+        if (cells[column].kind != CELL_EMPTY)
+            write_csv_cell(writer, &cells[column]);
         else if (writer->count == 1)
             gc_buffer_add_text(writer->out, "\"\""); /* readers skip a blank line */
         end_csv_cell(writer, column);

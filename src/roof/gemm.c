@@ -36,28 +36,57 @@ static bool is_size(int64_t size)
     return size >= 1 && size <= GC_LARGEST_GEMM_SIZE;
 }
 
-/* False on overflow. The caller has checked that batch x rows x columns fits. */
-static bool add_matrix_bytes(int64_t elements, gc_dtype dtype, int64_t *bytes)
+int64_t gc_groups_filled(gc_groups groups)
 {
-    const int64_t bits = gc_dtype_bits(dtype);
-    const int64_t tail_bytes =
-        (elements % GC_BITS_PER_BYTE * bits + GC_BITS_PER_BYTE - 1) / GC_BITS_PER_BYTE;
-    int64_t whole_bytes;
-    return !__builtin_mul_overflow(elements / GC_BITS_PER_BYTE, bits, &whole_bytes) &&
-           !__builtin_add_overflow(*bytes, whole_bytes, bytes) &&
-           !__builtin_add_overflow(*bytes, tail_bytes, bytes);
+    int64_t filled = 0;
+    for (size_t i = 0; i < groups.count; i++)
+        filled += groups.rows[i] > 0;
+    return filled;
 }
 
-static bool count_work(const gc_gemm_shape *shape, gc_dtype dtype, gc_gemm_floor *floor)
+int64_t gc_gemm_weight_count(const gc_gemm_shape *shape)
 {
-    floor->bytes = 0;
-    return !__builtin_mul_overflow(GC_FLOP_PER_MAC * shape->batch, shape->m, &floor->flops) &&
+    return shape->groups.count ? gc_groups_filled(shape->groups) : shape->batch;
+}
+
+static double matrix_bytes(double rows, double k, const gc_weight_format *format, gc_dtype math,
+                           bool is_pruned)
+{
+    double bits = gc_dtype_bits(format ? format->dtype : math);
+    /* Four bits name the kept half of four elements; of two in tf32, and of eight in 4 bits. */
+    if (is_pruned)
+        bits = bits / 2 + (bits == 32 ? 2 : bits == 4 ? 0.5 : 1);
+    double scale_bits = 0;
+    if (format && format->scale_bits > 0)
+        scale_bits = format->scale_bits * (format->group > k   ? k / format->group
+                                           : format->group > 0 ? ceil(k / format->group)
+                                                               : 1);
+    return ceil(rows * (k * bits + scale_bits) / GC_BITS_PER_BYTE);
+}
+
+gc_gemm_bytes gc_gemm_bytes_of(const gc_gemm_shape *shape, gc_path path)
+{
+    const double a_rows = (double)shape->batch * (double)shape->m;
+    const double b_rows = (double)gc_gemm_weight_count(shape) * (double)shape->n;
+    const double output_bytes =
+        (double)gc_dtype_bits(gc_gemm_output_type(path.dtype)) / GC_BITS_PER_BYTE;
+    return (gc_gemm_bytes){
+        .a = matrix_bytes(a_rows, (double)shape->k, shape->a_format, path.dtype, false),
+        .b = matrix_bytes(b_rows, (double)shape->k, shape->b_format, path.dtype, path.sparse),
+        .c = a_rows * (double)shape->n * output_bytes,
+        .bias = shape->has_bias ? b_rows * output_bytes : 0,
+    };
+}
+
+static bool count_work(const gc_gemm_shape *shape, gc_path path, gc_gemm_floor *floor)
+{
+    const gc_gemm_bytes each = gc_gemm_bytes_of(shape, path);
+    const double bytes = each.a + each.b + each.c + each.bias;
+    floor->bytes = bytes < 0x1p63 ? (int64_t)bytes : 0;
+    return floor->bytes &&
+           !__builtin_mul_overflow(GC_FLOP_PER_MAC * shape->batch, shape->m, &floor->flops) &&
            !__builtin_mul_overflow(floor->flops, shape->n, &floor->flops) &&
-           !__builtin_mul_overflow(floor->flops, shape->k, &floor->flops) &&
-           add_matrix_bytes(shape->batch * shape->m * shape->k, dtype, &floor->bytes) &&
-           add_matrix_bytes(shape->batch * shape->k * shape->n, dtype, &floor->bytes) &&
-           add_matrix_bytes(shape->batch * shape->m * shape->n, gc_gemm_output_type(dtype),
-                            &floor->bytes);
+           !__builtin_mul_overflow(floor->flops, shape->k, &floor->flops);
 }
 
 gc_status gc_gemm_floor_of(const gc_roofline *roofline, const gc_gemm_shape *shape,
@@ -66,7 +95,7 @@ gc_status gc_gemm_floor_of(const gc_roofline *roofline, const gc_gemm_shape *sha
     if (!is_size(shape->batch) || !is_size(shape->m) || !is_size(shape->n) || !is_size(shape->k))
         return GC_FAIL(error, GC_ERR_INPUT, "batch, m, n and k must be from 1 to %" PRId64,
                        GC_LARGEST_GEMM_SIZE);
-    if (!count_work(shape, roofline->peak.path.dtype, floor))
+    if (!count_work(shape, roofline->peak.path, floor))
         return GC_FAIL(error, GC_ERR_LIMIT,
                        "%" PRId64 "x%" PRId64 "x%" PRId64 " with batch %" PRId64
                        " is too large: its FLOPs or bytes overflow the limit of 2^63",

@@ -17,6 +17,7 @@ static const struct {
     {GC_DERIVED_L2_GB_S, "L2", "l2_bytes_per_clock"},
     {GC_DERIVED_LINK_ONE_WAY_GB_S, "link", "link_gb_s"},
     {GC_DERIVED_PCIE_ONE_WAY_GB_S, "PCIe", "pcie_gen and pcie_lanes"},
+    {GC_DERIVED_SHARED_GB_S, "shared memory", "shared_bytes_per_clock"},
 };
 
 const char *gc_bound_name(gc_bound bound)
@@ -26,9 +27,10 @@ const char *gc_bound_name(gc_bound bound)
 
 gc_status gc_level_parse(const char *name, gc_level *level, gc_error *error)
 {
-    static const char *const choices[] = {"dram", "l2", "nvlink", "pcie", "xgmi", "link", "hbm"};
-    static const gc_level meant[] = {GC_LEVEL_DRAM, GC_LEVEL_L2,   GC_LEVEL_LINK, GC_LEVEL_PCIE,
-                                     GC_LEVEL_LINK, GC_LEVEL_LINK, GC_LEVEL_DRAM};
+    static const char *const choices[] = {"dram",   "l2",   "nvlink", "pcie",
+                                          "shared", "xgmi", "link",   "hbm"};
+    static const gc_level meant[] = {GC_LEVEL_DRAM,   GC_LEVEL_L2,   GC_LEVEL_LINK, GC_LEVEL_PCIE,
+                                     GC_LEVEL_SHARED, GC_LEVEL_LINK, GC_LEVEL_LINK, GC_LEVEL_DRAM};
     size_t choice;
     GC_TRY(gc_name_choose("level", name, choices, GC_COUNT(choices), &choice, error));
     *level = meant[choice];
@@ -57,6 +59,11 @@ gc_status gc_roofline_of(const gc_gpu *gpu, const gc_peak *peak, gc_level level,
 double gc_roofline_attainable_tflops(const gc_roofline *roofline, double flop_per_byte)
 {
     return fmin(roofline->peak.tflops, flop_per_byte * roofline->bandwidth_gb_s / giga_per_tera);
+}
+
+double gc_roofline_floor_us(const gc_roofline *roofline, double flops, double bytes)
+{
+    return flops / gc_roofline_attainable_tflops(roofline, flops / bytes) / (GC_TERA / GC_US_PER_S);
 }
 
 gc_bound gc_roofline_bound(const gc_roofline *roofline, double flop_per_byte)

@@ -5,7 +5,14 @@
 #include "spec/derived.h"
 
 /* Where the data comes from. Links count one direction. */
-typedef enum { GC_LEVEL_DRAM, GC_LEVEL_L2, GC_LEVEL_LINK, GC_LEVEL_PCIE, GC_LEVEL_COUNT } gc_level;
+typedef enum {
+    GC_LEVEL_DRAM,
+    GC_LEVEL_L2,
+    GC_LEVEL_LINK,
+    GC_LEVEL_PCIE,
+    GC_LEVEL_SHARED,
+    GC_LEVEL_COUNT
+} gc_level;
 
 typedef enum { GC_BOUND_COMPUTE, GC_BOUND_MEMORY } gc_bound;
 
@@ -25,6 +32,8 @@ gc_derived gc_level_bandwidth(gc_level level);
 gc_status gc_roofline_of(const gc_gpu *gpu, const gc_peak *peak, gc_level level,
                          gc_roofline *roofline, gc_error *error);
 double gc_roofline_attainable_tflops(const gc_roofline *roofline, double flop_per_byte);
+/* The least time of a kernel with this work. */
+double gc_roofline_floor_us(const gc_roofline *roofline, double flops, double bytes);
 /* A measured rate over a peak or a roof. */
 static inline double gc_share_pct(double achieved, double limit)
 {

@@ -6,13 +6,25 @@ enum { SMALLEST_SIDE = 16, LARGEST_SIDE = 256, REGISTER_BITS = 32 };
 
 static int64_t divide_up(int64_t total, int64_t part)
 {
+    /* Tiles' sides are mostly powers of two, and a shift is far quicker than a division. */
+    if (!(part & (part - 1)))
+        return ((total - 1) >> __builtin_ctzll((uint64_t)part)) + 1;
     return (total - 1) / part + 1;
+}
+
+/* Of one product, or of all its groups. */
+static int64_t tiles_down(const gc_gemm_shape *shape, int64_t tile_m)
+{
+    int64_t tiles = shape->groups.count ? 0 : divide_up(shape->m, tile_m);
+    for (size_t i = 0; i < shape->groups.count; i++)
+        tiles += (shape->groups.rows[i] + tile_m - 1) / tile_m;
+    return tiles;
 }
 
 gc_waves gc_waves_of(const gc_gemm_shape *shape, gc_tile tile, int64_t slots)
 {
     gc_waves waves = {.tile = tile, .slots = slots};
-    waves.tiles_m = divide_up(shape->m, tile.m);
+    waves.tiles_m = tiles_down(shape, tile.m);
     waves.tiles_n = divide_up(shape->n, tile.n);
     waves.tiles = shape->batch * waves.tiles_m * waves.tiles_n;
     waves.waves = divide_up(waves.tiles, slots);
@@ -24,10 +36,25 @@ gc_waves gc_waves_of(const gc_gemm_shape *shape, gc_tile tile, int64_t slots)
     return waves;
 }
 
-double gc_waves_quantized_us(const gc_waves *waves, const gc_gemm_floor *floor)
+gc_tile_bound gc_tile_bound_of(const gc_gpu *gpu, gc_path path, const gc_gemm_shape *shape,
+                               const gc_waves *waves, const gc_gemm_floor *floor)
 {
-    return fmax(floor->compute_us / (waves->tile_efficiency * waves->wave_efficiency),
-                floor->memory_us);
+    const int64_t sms = (int64_t)gc_gpu_number(gpu, GC_FIELD_SMS);
+    const gc_gemm_bytes bytes = gc_gemm_bytes_of(shape, path);
+    const double rounds = (double)divide_up(waves->tiles, sms);
+    gc_tile_bound bound = {
+        .rounds = rounds,
+        .tile_bytes =
+            (double)waves->tile.m * bytes.a / (double)(shape->batch * shape->m) +
+            (double)waves->tile.n * bytes.b / (double)(gc_gemm_weight_count(shape) * shape->n),
+        .math_us = floor->compute_us / waves->tile_efficiency * rounds * (double)sms /
+                   (double)waves->tiles,
+    };
+    bound.load_us = rounds * bound.tile_bytes /
+                    (gc_gpu_number(gpu, GC_FIELD_SHARED_BYTES_PER_CLOCK) *
+                     gc_gpu_number(gpu, GC_FIELD_BOOST_MHZ));
+    bound.time_us = fmax(fmax(bound.math_us, bound.load_us), floor->memory_us);
+    return bound;
 }
 
 /* Accumulators may take half the registers on tensor cores, and a quarter on the vector lanes,
@@ -55,7 +82,7 @@ gc_tile gc_tile_choose(const gc_gpu *gpu, gc_path path, const gc_gemm_shape *sha
     gc_tile best = {SMALLEST_SIDE, SMALLEST_SIDE};
     double best_cost = INFINITY;
     for (int64_t m = LARGEST_SIDE; m >= SMALLEST_SIDE; m /= 2) {
-        const int64_t rows = shape->batch * divide_up(shape->m, m);
+        const int64_t rows = shape->batch * tiles_down(shape, m);
         for (int64_t n = LARGEST_SIDE; n >= SMALLEST_SIDE; n /= 2) {
             if ((double)(m * n) > largest_area)
                 continue;

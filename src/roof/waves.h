@@ -24,8 +24,18 @@ typedef struct {
 /* The shape is one that gc_gemm_floor_of accepts. */
 gc_waves gc_waves_of(const gc_gemm_shape *shape, gc_tile tile, int64_t slots);
 
-/* The floor if padding and idle slots cost as much as real work. */
-double gc_waves_quantized_us(const gc_waves *waves, const gc_gemm_floor *floor);
+/* The floor on the busiest SM, which pays for padding and takes each tile's operands through its
+ * shared memory. Blocks that share an SM share its rates, so an empty slot costs nothing. */
+typedef struct {
+    double rounds;     /* tiles on that SM */
+    double tile_bytes; /* of A and B, that one tile loads */
+    double math_us;
+    double load_us; /* NAN if the rate of shared memory is not known */
+    double time_us; /* the longest of these and the memory's floor */
+} gc_tile_bound;
+
+gc_tile_bound gc_tile_bound_of(const gc_gpu *gpu, gc_path path, const gc_gemm_shape *shape,
+                               const gc_waves *waves, const gc_gemm_floor *floor);
 
 /* The power-of-two tile that finishes soonest, among those whose accumulators fit in registers. */
 gc_tile gc_tile_choose(const gc_gpu *gpu, gc_path path, const gc_gemm_shape *shape,

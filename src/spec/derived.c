@@ -18,6 +18,8 @@ static const gc_derived_info infos[GC_DERIVED_COUNT] = {
     {"total_memory_gib", "GiB", "memory of all the system's GPUs", "gpus x memory_gib"},
     {"total_bandwidth_gb_s", "GB/s", "memory bandwidth of all the system's GPUs",
      "gpus x bus_bits / 8 x memory_mts / 1000"},
+    {"shared_gb_s", "GB/s", "shared memory bandwidth of all SMs",
+     "sms x shared_bytes_per_clock x boost_mhz / 1000"},
 };
 
 const gc_derived_info *gc_derived_describe(gc_derived derived)
@@ -47,6 +49,13 @@ static double chip_total(const gc_gpu *gpu, gc_field per_subcore, gc_inputs *inp
 {
     const double subcores = product_of(gpu, GC_FIELD_SMS, GC_FIELD_SUBCORES, inputs);
     return subcores * gc_gpu_use(gpu, per_subcore, inputs);
+}
+
+static double shared_gb_s(const gc_gpu *gpu, gc_inputs *inputs)
+{
+    const double bytes_per_clock =
+        product_of(gpu, GC_FIELD_SMS, GC_FIELD_SHARED_BYTES_PER_CLOCK, inputs);
+    return bytes_per_clock * gc_gpu_use(gpu, GC_FIELD_BOOST_MHZ, inputs) / mega_per_giga;
 }
 
 static double cuda_cores(const gc_gpu *gpu, gc_inputs *inputs)
@@ -79,6 +88,8 @@ double gc_derive(const gc_gpu *gpu, gc_derived derived, gc_inputs *inputs)
     case GC_DERIVED_L2_GB_S:
         return product_of(gpu, GC_FIELD_L2_BYTES_PER_CLOCK, GC_FIELD_BOOST_MHZ, inputs) /
                mega_per_giga;
+    case GC_DERIVED_SHARED_GB_S:
+        return shared_gb_s(gpu, inputs);
     case GC_DERIVED_LINK_ONE_WAY_GB_S:
         return gc_gpu_use(gpu, GC_FIELD_LINK_GB_S, inputs) / 2;
     case GC_DERIVED_PCIE_ONE_WAY_GB_S:

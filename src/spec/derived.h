@@ -10,8 +10,9 @@ typedef enum {
     GC_DERIVED_L2_GB_S,
     GC_DERIVED_LINK_ONE_WAY_GB_S,
     GC_DERIVED_PCIE_ONE_WAY_GB_S,
-    GC_DERIVED_TOTAL_MEMORY_GIB, /* from here on, of a whole system */
+    GC_DERIVED_TOTAL_MEMORY_GIB, /* this and the next are of a whole system */
     GC_DERIVED_TOTAL_BANDWIDTH_GB_S,
+    GC_DERIVED_SHARED_GB_S,
     GC_DERIVED_COUNT,
 } gc_derived;
 

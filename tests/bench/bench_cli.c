@@ -24,16 +24,27 @@ static bool bench_query(const char *what, const char *const *query, const char *
                           most_ratio, "x");
 }
 
+/* As in real models: aligned, and as likely to be small as large. */
+static uint32_t draw_size(uint32_t *state, uint32_t unit, uint32_t doublings)
+{
+    *state = *state * 1664525 + 1013904223;
+    const uint32_t least = 1U << (*state >> 24) % doublings;
+    return unit * (least + (*state >> 8) % least);
+}
+
 static void write_shapes(void)
 {
     FILE *file = fopen(input_path, "w");
     if (!file)
         exit(2);
     fputs("gpu,dtype,m,n,k,layer\n", file);
-    for (uint32_t row = 0; row < SHAPE_ROWS; row++)
+    uint32_t state = 1;
+    for (uint32_t row = 0; row < SHAPE_ROWS; row++) {
+        const uint32_t m = draw_size(&state, 8, 11);
+        const uint32_t n = draw_size(&state, 16, 11);
         fprintf(file, "%s,%s,%u,%u,%u,layer %u\n", row % 2 ? "h100-sxm" : "NVIDIA H200",
-                row % 3 ? "bf16" : "fp8", 1 + row % 8191, 1 + row * 31 % 16381, 64 + row * 7 % 8123,
-                row);
+                row % 3 ? "bf16" : "fp8", m, n, draw_size(&state, 16, 10), row);
+    }
     if (fclose(file) != 0)
         exit(2);
 }
@@ -56,7 +67,7 @@ static bool bench_against_mawk(void)
     double ratios[3];
     for (size_t run = 0; run < 3; run++)
         ratios[run] = run_program(predict).seconds / run_program(roofline).seconds;
-    return report_at_most("gemm --shapes / a roofline in mawk", median_of(ratios, 3), 20, "x");
+    return report_at_most("gemm --shapes / a roofline in mawk", median_of(ratios, 3), 5, "x");
 }
 
 /* A quarter of the claims are faulty, and some of those name no known GPU. */

@@ -16,9 +16,11 @@ def main(path):
     print(f"1..{len(cases)}")
     for number, case in enumerate(cases, 1):
         result = case.run(unittest.TestResult())
-        skip = f" # SKIP {result.skipped[0][1]}" if result.skipped else ""
+        directive = f" # SKIP {result.skipped[0][1]}" if result.skipped else ""
+        directive += " # TODO a target that is not met" * bool(result.expectedFailures)
         name = case.id().split(".")[-1]
-        print(f"{'ok' if result.wasSuccessful() else 'not ok'} {number} - {name}{skip}")
+        has_passed = result.wasSuccessful() and not result.expectedFailures
+        print(f"{'ok' if has_passed else 'not ok'} {number} - {name}{directive}")
         for failed, trace in result.failures + result.errors:
             print("\n".join("# " + line for line in f"{failed}\n{trace}".splitlines()))
 

@@ -68,9 +68,17 @@ class CalibrateTest(CliTest):
         self.assertEqual(after[0]["error_band_pct"], "12.5")
         self.assertEqual(after[1], before[1])
 
+    def test_a_version_1_file_predicts_what_its_release_did(self):
+        for timing in "kernel", "graph", "eager", "sustained":
+            rows = self.rows("gemm h100-sxm --shapes", FIXTURES / "calibration-v1-times.csv",
+                             "--calibration", FIXTURES / "calibration-v1-fitted.csv",
+                             "--timing", timing)
+            self.assertLess(max(abs(float(row["error_pct"])) for row in rows
+                                if row["input_timing"] == timing), 2)
+
     def test_a_damaged_file_is_refused_with_its_line(self):
         good = "1,h100-sxm,kernel,split_us,3\n"
-        for row, cause in ((good, "twice"), ("2,t4,kernel,split_us,3", "version 1"),
+        for row, cause in ((good, "twice"), ("3,t4,kernel,split_us,3", "1 and 2"),
                            ("1,t4,kernel,splat_us,3", "split_us"), ("1,t4,warm,split_us,3", "warm"),
                            ("1,t4,kernel,dram_efficiency,7", "from 0.2 to 1")):
             self.write("c.csv", "version,gpu,timing,constant,value\n" + good + row)

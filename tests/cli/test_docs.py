@@ -53,7 +53,7 @@ class DocsTest(CliTest):
         self.write("captured.txt", "# gpu: ada\n# input: fp16\n# k: 1\n3c00 3c00 0 3f800000\n")
         self.write("d.npy", npy.dump([[7, 10], [15, 22]]))
         self.write("products.csv", PRODUCTS)
-        header, *times = (FIXTURES / "h200-sxm.gemm.csv").read_text().splitlines(keepends=True)
+        header, *times = (FIXTURES / "timings/gemm.h200-sxm.later.csv").read_text().splitlines(True)
         self.write("h200.csv", header + "".join([row for row in times if ",bf16," in row][:300]))
 
     def test_help_fits_and_its_examples_run(self):

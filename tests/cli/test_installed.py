@@ -81,7 +81,8 @@ class InstalledTest(StagedTest):
                                ("peak --spa", ["--sparse"]), ("show h200-s", ["h200-sxm"]),
                                ("peak --dtype fp32,b", ["fp32,bf16"]),
                                ("warp run volta kern", ["kernel.cu"]), ("list hop", ["hopper"]),
-                               ("mma gemm t4 k", ["kernel.cu"]), ("peak --set boo", ["boost_mhz"]),
+                               ("mma gemm t4 k", ["kernel.cu"]),
+                               ("peak --set boost_m", ["boost_mhz"]),
                                ("llm --tp 2 l4 qwen3-8", ["qwen3-8b"])):
             self.assertEqual(complete("gpucalc " + line).split(), expected, line)
 

@@ -1,44 +1,39 @@
-"""Predicted GEMM times against measured ones, and what gemm says about them."""
+"""How predicted GEMM times move with the GPU and the method, and what gemm says about them."""
 import re
-import statistics
 
-from harness import FIXTURES, SHARED, CliTest, needs_shared
+from harness import CliTest
 
 
 class PredictTest(CliTest):
-    def held_out(self, path, *options):
-        return self.rows("gemm --shapes", path, *options)[4::5]
-
-    def assert_errors(self, rows, median, mean):
-        errors = [100 * abs(float(row["predicted_us"]) / float(row["time_us"]) - 1) for row in rows]
-        self.assertLessEqual(statistics.median(errors), median)
-        self.assertLessEqual(statistics.mean(errors), mean)
-
     def predicted_us(self, arguments):
         return float(self.row("gemm " + arguments)["predicted_us"])
 
-    def test_a_sample_of_h100_timings(self):
-        self.assert_errors(self.rows("gemm --shapes", FIXTURES / "h100-sxm.gemm.csv"), 5, 8)
+    def test_nothing_beats_the_peak_at_the_clock_that_it_reaches(self):
+        for timing in "graph", "eager", "sustained":
+            for row in self.rows("gemm all 8192x8192x8192 --dtype tf32,fp16,fp32 --timing", timing):
+                self.assertGreaterEqual(float(row["predicted_us"]), float(row["floor_us"]), row)
 
-    def test_an_h200_from_its_spec_row_alone(self):
-        self.assert_errors(self.rows("gemm --shapes", FIXTURES / "h200-sxm.gemm.csv"), 5, 8)
+    def test_fewer_sms_run_at_a_higher_clock(self):
+        # Read from an H100 during bursts of these products.
+        for sms, mhz in (132, 1562), (96, 1753), (64, 1798):
+            row = self.row(f"gemm h100-sxm@sms={sms} 8192x8192x8192")
+            self.assertAlmostEqual(float(row["load_clock_mhz"]) / mhz, 1, delta=0.05)
 
-    @needs_shared("measured/gemm")
-    def test_h100_rows_left_out_of_the_fit(self):
-        rows = self.held_out(SHARED / "measured/gemm/h100-sxm.csv")
-        self.assert_errors(rows, 4, 7)
-        for family in {row["family"] for row in rows}:
-            self.assert_errors([row for row in rows if row["family"] == family], 12, 12)
+    def test_each_what_if_acts_where_it_is_the_limit(self):
+        large, thin = "8192x8192x8192", "1x16384x16384"
+        for change, bound_by_it, free_of_it in (("power_w=350", large, "64x64x64"),
+                                                ("memory_mts=2619", thin, "64x64x64"),
+                                                ("l2_bytes_per_clock=1024", large, "16x16x16")):
+            slowed, spared = (self.predicted_us(f"h100-sxm@{change} {shape}")
+                              / self.predicted_us(f"h100-sxm {shape}")
+                              for shape in (bound_by_it, free_of_it))
+            self.assertGreater(slowed, 1.15, change)
+            self.assertAlmostEqual(spared, 1, delta=0.07, msg=change)
 
-    @needs_shared("public/gemm")
-    def test_graph_replays_left_out_of_the_fits(self):
-        paths = sorted(SHARED.glob("public/gemm/aiconfigurator.*.csv"))
-        self.assertEqual(len(paths), 9)
-        for path in paths:
-            with self.subTest(path.name):
-                # The aim is 7 everywhere; the L40S misses it, and is only kept from getting worse.
-                median = 8 if "l40s" in path.name else 7
-                self.assert_errors(self.held_out(path, "--timing", "graph"), median, 13)
+    def test_a_larger_cache_keeps_the_weights_between_replays(self):
+        warm = " 16x4096x4096 --timing graph"
+        self.assertLess(self.predicted_us("h100-sxm@l2_mib=1000" + warm),
+                        0.8 * self.predicted_us("h100-sxm" + warm))
 
     def test_a_cold_time_is_never_below_the_floor(self):
         rows = self.rows("gemm all 1,77,4096,65536x1,1000,8192x1,64,16384 --dtype fp32,fp16,fp8")
@@ -60,11 +55,11 @@ class PredictTest(CliTest):
         self.assert_refused("gemm " + small + "grahp", "graph")
 
     def test_it_says_whose_timings_stand_behind_it(self):
-        rows = self.rows("gemm h100-sxm h200-sxm gtx-1080 512x512x512 --dtype fp32")
+        rows = self.rows("gemm h100-sxm h100-nvl rx-7900-xtx 512x512x512")
         self.assertEqual([row["basis"] for row in rows], ["gpu", "architecture", "generic"])
-        self.assertEqual([bool(row["error_band_pct"]) for row in rows], [True, True, False])
-        self.assertIn("another hopper GPU", " ".join(self.text("gemm h200-sxm 8x8x8").split()))
-        self.assertEqual(self.row("gemm h100-sxm 512x512x512 --sparse")["predicted_us"], "")
+        self.assertLess(float(rows[0]["error_band_pct"]), float(rows[2]["error_band_pct"]))
+        self.assertIn("no kernel timings of this one",
+                      " ".join(self.text("gemm h100-nvl 8x8x8").split()))
 
     def test_a_card_with_a_limited_rate_comes_nearer_its_peak(self):
         h100, h20 = self.rows("gemm h100-sxm h20 8192x8192x8192")

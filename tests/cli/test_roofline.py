@@ -54,3 +54,14 @@ class RooflineTest(CliTest):
             self.assertIn(label, labels)
         self.assertIn("prefers-color-scheme: dark", svg.find("{*}style").text)
         self.assert_refused("roofline all --dtype fp32 --plot", "at most 24 lines")
+
+    def test_the_floor_of_any_work(self):
+        for work, floor_us, bound in (("--flops 1e12 --bytes 1e9", 1e12 / 989.43e6, "compute"),
+                                      ("--flops 1e9 --bytes 1G", 2 ** 30 / 3352320, "memory")):
+            self.assert_cells(self.row("roofline h100-sxm --dtype bf16 " + work),
+                              floor_us=round(floor_us, 1), bound=bound)
+
+    def test_shared_memory_as_the_level(self):
+        # 32 banks of 4 bytes in each SM.
+        self.assert_cells(self.row("roofline h100-sxm --dtype fp32 --level shared"),
+                          bandwidth_gb_s=round(132 * 128 * 1.98, 1))

@@ -89,7 +89,7 @@ class SafetyTest(CliTest):
 
     def test_long_work_shows_progress(self):
         header, *rows = (self.folder / "h100-sxm.gemm.csv").read_text().splitlines(keepends=True)
-        self.write("many.csv", header + "".join(rows * 10))
+        self.write("many.csv", header + "".join(rows * 300))
         for command in ("calibrate many.csv -o fit.csv",
                         "mma error hopper --in fp16 -k 65536 --trials 100000"):
             self.on_a_terminal(command, rb"\[[#.]+\] +\d+%, \d+ s left")

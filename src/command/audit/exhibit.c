@@ -15,6 +15,8 @@ typedef struct {
 
 void audit_mark_cell(audit_log *log, const gc_claim *claim, const gc_ruling *ruling)
 {
+    if (!claim->place.line && !claim->source[0])
+        cmd_answer_condition(&log->call->answer, "%s", ruling->explanation.message);
     if (!claim->place.cell || !claim->place.cell[0] || ruling->verdict == GC_VERDICT_SKIPPED)
         return;
     cell_mark mark = {(uintptr_t)claim->place.cell, log->marks.size, EXHIBIT_RIGHT, NULL};

@@ -144,9 +144,6 @@ static gc_status write_ruling(audit_log *log, const gc_claim *claim, gc_ruling *
     log->circular += ruling->circular;
     if (ruling->inputs.count && cmd_explain_next(call))
         explain_claim(call, claim, ruling, metric);
-    if (cmd_is_page(call) && !claim->place.line && !claim->source[0])
-        cmd_answer_condition(&call->answer, "%s %s: %s", gpu_text(claim), metric,
-                             ruling->explanation.message);
     if (cmd_is_page(call))
         audit_mark_cell(log, claim, ruling);
     if (call->rows)

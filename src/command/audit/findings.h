@@ -27,4 +27,4 @@ void audit_free(audit_log *log);
 
 /* exhibit.c: keeps a ruling for its cell, and then copies the tables that had any for the page. */
 void audit_mark_cell(audit_log *log, const gc_claim *claim, const gc_ruling *ruling);
-gc_status audit_exhibit(const gc_document *document, void *log, gc_error *error);
+gc_status audit_exhibit(const gc_document *document, void *context, gc_error *error);

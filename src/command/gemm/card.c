@@ -1,5 +1,6 @@
 #include "command/gemm/gemm.h"
 
+#include "base/units.h"
 #include "command/explain.h"
 #include "rows/text.h"
 
@@ -39,10 +40,11 @@ static void write_floor(const gc_gemm_answer *answer, gc_buffer *out)
                text_rounded(floor->compute_us, 1).text, text_rounded(peak->tflops, 1).text,
                gc_rate_unit(peak->path.dtype));
     text_wrapf(out, "  Memory", GEMM_TEXT_COLUMN,
-               "%sB in %s us at %.0f GB/s, each matrix moved once%s",
+               "%sB in %s us at %.0f GB/s, each matrix moved once%s%s%s%s",
                with_prefix(floor->bytes).text, text_rounded(floor->memory_us, 1).text,
-               roofline->bandwidth_gb_s,
-               peak->path.sparse ? " and dense (a compressed operand would move less)" : "");
+               roofline->bandwidth_gb_s, peak->path.sparse ? ", B pruned 2:4" : "",
+               shape->b_format ? ", with B in " : "", shape->b_format ? shape->b_format->name : "",
+               shape->has_bias ? ", and a bias" : "");
     text_wrapf(out, "  Intensity", GEMM_TEXT_COLUMN, "%s FLOP/B, against a ridge of %s",
                text_rounded(floor->flop_per_byte, 1).text,
                text_rounded(roofline->ridge_flop_per_byte, 1).text);
@@ -107,6 +109,25 @@ static void write_full_shapes(const gc_gemm_answer *answer, gc_buffer *out)
                others.size ? ", " : "", gc_buffer_text(&others));
 }
 
+static void write_own_kernel(const gc_gemm_answer *answer, gc_buffer *out)
+{
+    const gc_tile_cost *cost = &answer->tile_cost;
+    if (!answer->forced.k)
+        return;
+    gc_buffer_printf(out,
+                     "\nWith steps of %" PRId64 " along k, in %" PRId64 " stages: about %s us\n\n",
+                     answer->forced.k, cost->stages, text_rounded(cost->time_us, 1).text);
+    text_wrapf(out, "  Shared", GEMM_TEXT_COLUMN,
+               "%" PRId64 " bytes a block; %" PRId64 " fit in an SM", cost->shared_bytes,
+               cost->resident_blocks);
+    text_wrapf(out, "  Registers", GEMM_TEXT_COLUMN,
+               "%" PRId64 " in each of %" PRId64 " threads, for the sums alone", cost->registers,
+               cost->threads);
+    text_wrapf(out, "  L2 traffic", GEMM_TEXT_COLUMN, "%s MB, %s times the matrices",
+               text_rounded(gemm_l2_bytes(answer) / GC_MEGA, 1).text,
+               text_rounded(gemm_l2_bytes(answer) / (double)answer->floor.bytes, 1).text);
+}
+
 void gemm_write_card(const gemm_job *job, const gc_gemm_answer *answer, gc_buffer *out)
 {
     const gc_waves *waves = &answer->waves;
@@ -114,8 +135,8 @@ void gemm_write_card(const gemm_job *job, const gc_gemm_answer *answer, gc_buffe
     write_floor(answer, out);
     write_misalignment(answer, out);
     gc_buffer_printf(out, "\nWith %s %" PRId64 "x%" PRId64 " tile: at least %s us\n\n",
-                     job->choices.tile.m ? "a" : "a textbook", waves->tile.m, waves->tile.n,
-                     text_rounded(answer->quantized_us, 1).text);
+                     job->choices.forced.tile.m ? "a" : "a textbook", waves->tile.m, waves->tile.n,
+                     text_rounded(answer->tile_bound.time_us, 1).text);
     text_wrapf(out, "  Tiles", GEMM_TEXT_COLUMN,
                "%" PRId64 " (%" PRId64 " x %" PRId64 "%s); tile efficiency %s%%", waves->tiles,
                waves->tiles_m, waves->tiles_n, answer->shape.batch > 1 ? " per product" : "",
@@ -126,9 +147,14 @@ void gemm_write_card(const gemm_job *job, const gc_gemm_answer *answer, gc_buffe
                percent(waves->wave_efficiency).text);
     text_wrapf(out, "  Last wave", GEMM_TEXT_COLUMN, "%" PRId64 " of %" PRId64 ", %s%% full",
                waves->last_wave_tiles, waves->slots, percent(waves->last_wave_share).text);
+    if (answer->tile_bound.load_us == answer->tile_bound.time_us)
+        text_wrap(out, "  Limit", GEMM_TEXT_COLUMN,
+                  "shared memory: a small tile loads much for the math that it does");
     write_full_shapes(answer, out);
+    write_own_kernel(answer, out);
+    gemm_remark_on_shape(job, answer);
     if (waves->tile_efficiency * waves->wave_efficiency < 0.8 &&
-        answer->quantized_us > 1.25 * answer->floor.floor_us)
+        answer->tile_bound.time_us > 1.25 * answer->floor.floor_us)
         CMD_REMARK(job->call,
                    "A library may dodge this loss with another tile, or by splitting k.");
     gemm_explain(job, answer);
@@ -139,14 +165,14 @@ static void explain_floor(cmd_call *call, const gc_gemm_answer *answer)
     const gc_gemm_shape *shape = &answer->shape;
     const gc_gemm_floor *floor = &answer->floor;
     const gc_roofline *roofline = &answer->target->roofline;
-    const gc_dtype dtype = roofline->peak.path.dtype;
     cmd_explain_step(call, "flops",
                      "2 x batch x m x n x k = 2 x %" PRId64 " x %" PRId64 " x %" PRId64
                      " x %" PRId64 " = %" PRId64,
                      shape->batch, shape->m, shape->n, shape->k, floor->flops);
-    cmd_explain_step(call, "bytes", "batch x ((m x k + k x n) x %s + m x n x %d) = %" PRId64,
-                     gc_number_format(gc_dtype_bits(dtype) / 8.0, 6).text,
-                     gc_dtype_bits(gc_gemm_output_type(dtype)) / 8, floor->bytes);
+    const gc_gemm_bytes bytes = gc_gemm_bytes_of(shape, roofline->peak.path);
+    cmd_explain_step(call, "bytes", "A + B + C%s = %.0f + %.0f + %.0f = %" PRId64,
+                     shape->has_bias ? " with the bias" : "", bytes.a, bytes.b,
+                     bytes.c + bytes.bias, floor->bytes);
     cmd_explain_step(call, "intensity", "flops / bytes = %s FLOP/B",
                      text_rounded(floor->flop_per_byte, 1).text);
     cmd_explain_step(call, "floor", "max(flops / peak, bytes / bandwidth) = max(%s, %s) = %s us",
@@ -172,11 +198,16 @@ static void explain_waves(cmd_call *call, const gc_gemm_answer *answer)
     cmd_explain_step(call, "wave efficiency", "%" PRId64 " / (%" PRId64 " x %" PRId64 ") = %s%%",
                      waves->tiles, waves->waves, waves->slots,
                      percent(waves->wave_efficiency).text);
-    cmd_explain_step(call, "with the tile", "max(%s / %s%% / %s%%, %s) = %s us",
-                     text_rounded(answer->floor.compute_us, 1).text,
-                     percent(waves->tile_efficiency).text, percent(waves->wave_efficiency).text,
+    const gc_tile_bound *bound = &answer->tile_bound;
+    cmd_explain_step(
+        call, "busiest SM",
+        "%.0f tiles: %s us of math, and %s us to load %.0f bytes each through shared memory",
+        bound->rounds, text_rounded(bound->math_us, 1).text,
+        isnan(bound->load_us) ? "unknown" : text_rounded(bound->load_us, 1).text,
+        bound->tile_bytes);
+    cmd_explain_step(call, "with the tile", "the longest of those and %s us in memory = %s us",
                      text_rounded(answer->floor.memory_us, 1).text,
-                     text_rounded(answer->quantized_us, 1).text);
+                     text_rounded(bound->time_us, 1).text);
 }
 
 void gemm_explain(const gemm_job *job, const gc_gemm_answer *answer)

@@ -2,42 +2,6 @@
 
 #include <string.h>
 
-static gc_status read_tile(cmd_call *call, const char *text, gc_tile *tile, gc_error *error)
-{
-    const cmd_number_rule rule = {"--tile", CMD_WHOLE, GC_LARGEST_TILE_SIDE};
-    char *columns = gc_arena_copy(&call->arena, text);
-    const char *rows = strsep(&columns, "xX");
-    if (!columns || strpbrk(columns, "xX"))
-        return GC_FAIL(error, GC_ERR_INPUT, "--tile: '%.60s' is not TMxTN, such as 128x256", text);
-    double m;
-    double n;
-    GC_TRY(cmd_parse_number(rows, rule, &m, error));
-    GC_TRY(cmd_parse_number(columns, rule, &n, error));
-    *tile = (gc_tile){(int64_t)m, (int64_t)n};
-    return GC_OK;
-}
-
-gc_status gemm_read_options(cmd_call *call, gemm_job *job, gc_error *error)
-{
-    GC_TRY(gc_timing_parse(cmd_value_or(call, OPTION_TIMING, "kernel"), &job->timing, error));
-    GC_TRY(cmd_read_calibration(call, cmd_value(call, OPTION_SHAPES) ? (cmd_gpus){0} : job->gpus,
-                                error));
-
-    const char *tile = cmd_value(call, OPTION_TILE);
-    if (!cmd_value(call, OPTION_DTYPE))
-        call->arguments.values[OPTION_DTYPE] = gc_dtype_name(GC_BF16);
-    GC_TRY(cmd_read_paths(call, &job->paths, error));
-    GC_TRY(cmd_parse_sweep(cmd_value_or(call, OPTION_BATCH, "1"),
-                           (cmd_number_rule){"--batch", CMD_WHOLE, (double)GC_LARGEST_GEMM_SIZE},
-                           &call->arena, &job->batches, error));
-    GC_TRY(gc_layout_parse(cmd_value_or(call, OPTION_LAYOUT, "nt"), &job->layout, error));
-    job->choices =
-        (gc_gemm_choices){.blocks_per_sm = 1, .suggests = cmd_value(call, OPTION_SUGGEST)};
-    GC_TRY(cmd_whole_option(call, OPTION_BLOCKS_PER_SM, CMD_WHOLE, GC_MOST_BLOCKS_PER_SM,
-                            &job->choices.blocks_per_sm, error));
-    return tile ? read_tile(call, tile, &job->choices.tile, error) : GC_OK;
-}
-
 /* Names such as mi300x and rtx-4090 have an x too, but do not start with a size. */
 static bool looks_like_sizes(const char *word)
 {
@@ -58,7 +22,8 @@ static const char *with_plain_times(gc_arena *arena, const char *word)
 
 static gc_status run_gemm(cmd_call *call, gc_error *error)
 {
-    gemm_job job = {.call = call, .warns_of_unused_calibration = true};
+    GC_SCOPED(cmd_targets_free) cmd_targets targets = {call, .warns_of_unused_calibration = true};
+    gemm_job job = {.call = call, .targets = &targets, .remarked = &(uint32_t){0}};
     const char **words = call->arguments.words;
     const char *sizes = NULL;
     size_t gpu_words = 0;
@@ -82,7 +47,7 @@ static gc_status run_gemm(cmd_call *call, gc_error *error)
     GC_TRY(cmd_select_gpus(call, words, gpu_words, &job.gpus, error));
     cmd_remark_on_systems(call, job.gpus);
     GC_TRY(gemm_read_options(call, &job, error));
-    return shapes ? gemm_run_shapes(&job, shapes, error) : gemm_run_sweep(&job, sizes, error);
+    return shapes ? gemm_run_shapes(&job, error) : gemm_run_sweep(&job, sizes, error);
 }
 
 #define TIMES                                                                                      \
@@ -101,23 +66,36 @@ const cmd_command cmd_gemm_command = {
         "(1024,2048) or a range (START:STOP[:STEP]).",
         "A shapes file is CSV with the columns m, n and k, and optionally gpu, dtype, batch, "
         "layout and time_us (your measurement, which adds error_pct and a summary). A cell "
-        "overrides an option. Other columns are copied, with input_ before a name that is taken."),
+        "overrides an option. Other columns are copied, with input_ before a name that is taken. "
+        "It may also be a log: that of CUBLASLT_LOG_LEVEL=2 or HIPBLASLT_LOG_MASK=32, the output "
+        "of hipblaslt-bench, rocblas-bench or cutlass_profiler, a TunableOp file, or "
+        "torch.compile's AUTOTUNE lines."),
     .examples = CMD_TEXTS("gemm h100-sxm 4096x4096x4096", "gemm h100-sxm 8192x50257x768 --suggest",
                           "gemm a100-sxm-80gb 2304x1544x4096 --dtype fp16 --tile 256x128",
                           "gemm h100-sxm 4096x128:4096:128x4096 --tile 128x256 --plot",
+                          "gemm h100-sxm 4096x4096x4096 --tile all",
+                          "gemm h100-sxm 16x8192x8192 --weight-dtype int4",
+                          "gemm h100-sxm 900,0,30,70x4096x7168 --grouped",
                           "gemm h100-sxm --shapes layers.csv -o floors.csv"),
     .options = CMD_OPTIONS(
-        {OPTION_DTYPE, "the inputs' type (default bf16), or a list: fp64 fp32 tf32 fp16 bf16 fp8 "
-                       "fp6 fp4 int8 int4, or PyTorch's names"},
-        {OPTION_ENGINE, NULL}, {OPTION_ACC, NULL},
-        {OPTION_SPARSE, "use the rate with 2:4 sparsity; bytes stay those of dense matrices"},
-        {OPTION_BATCH, NULL}, {OPTION_LAYOUT, NULL}, {OPTION_TILE, NULL},
+        {OPTION_DTYPE,
+         "the inputs' type (default bf16), or a list: fp64 fp32 tf32 fp16 bf16 fp8 "
+         "fp6 fp4 int8 int4, or PyTorch's names; mxfp8, mxfp4 and nvfp4 add their block scales"},
+        {OPTION_WEIGHT_DTYPE,
+         "B's type, if it is narrower than the math, as int4 is in W4A16; with its usual scales"},
+        {OPTION_BIAS, NULL}, {OPTION_GROUPED, NULL}, {OPTION_ENGINE, NULL}, {OPTION_ACC, NULL},
+        {OPTION_SPARSE,
+         "B is pruned 2:4: the sparse rate, and half of its elements with their positions"},
+        {OPTION_BATCH, NULL}, {OPTION_LAYOUT, NULL}, {OPTION_TILE, NULL}, {OPTION_STAGES, NULL},
         {OPTION_BLOCKS_PER_SM, NULL}, {OPTION_SHAPES, NULL}, {OPTION_TIMING, NULL},
-        {OPTION_CALIBRATION, NULL}, {OPTION_SUGGEST, NULL}, {OPTION_PLOT, NULL},
-        {OPTION_SVG, NULL}),
+        {OPTION_CALIBRATION, NULL}, {OPTION_GENERIC, NULL}, {OPTION_SUGGEST, NULL},
+        {OPTION_PLOT, NULL}, {OPTION_SVG, NULL}),
     CMD_COLUMNS(gemm_columns),
-    .answer = {.rank = "predicted_us,floor_us",
+    .answer = {"groups>0", "tile_us,predicted_us,floor_us",
                .cases = CMD_CASES(
+                   {"groups>0", "{groups} products with {m} rows in all take " TIMES},
+                   {"tile_us>0", "{m}x{n}x{k} in {sparse} {dtype} takes about {tile_us} us on "
+                                 "{gpu} with a {tile_m}x{tile_n}x{tile_k} tile in {stages} stages"},
                    {"batch>1", "{batch} products of {m}x{n}x{k} in {sparse} {dtype} take " TIMES},
                    {NULL, "{m}x{n}x{k} in {sparse} {dtype} takes " TIMES})},
     .page_columns = "error_band_pct",

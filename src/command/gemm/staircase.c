@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static void label_staircase(const gc_gemm_target *target, sweep_axis swept,
+static void label_staircase(const gc_target *target, sweep_axis swept,
                             const int64_t sizes[AXIS_COUNT], gc_buffer *label)
 {
     gc_buffer_printf(label, "%s %s", target->gpu->id,
@@ -18,7 +18,7 @@ enum { MOST_RISERS = 2000 };
 
 typedef struct {
     const gemm_job *job;
-    const gc_gemm_target *target;
+    const gc_target *target;
     sweep_axis swept;
     int64_t sizes[AXIS_COUNT];
     plot_series *steps;
@@ -56,10 +56,10 @@ static gc_status add_risers(staircase *stairs, int64_t from, int64_t to, const g
             }
         }
         GC_TRY(answer_at(stairs, from + 1, &probe, error));
-        GC_TRY(plot_add_point(plot, stairs->steps, (plot_point){(double)from, low.quantized_us},
-                              error));
-        GC_TRY(plot_add_point(plot, stairs->steps, (plot_point){(double)from++, probe.quantized_us},
-                              error));
+        GC_TRY(plot_add_point(plot, stairs->steps,
+                              (plot_point){(double)from, low.tile_bound.time_us}, error));
+        GC_TRY(plot_add_point(plot, stairs->steps,
+                              (plot_point){(double)from++, probe.tile_bound.time_us}, error));
         low = probe;
     }
     return GC_OK;
@@ -68,12 +68,13 @@ static gc_status add_risers(staircase *stairs, int64_t from, int64_t to, const g
 static void label_bounds(const gemm_job *job, bool is_alone, plot_series *steps, plot_series *floor)
 {
     const char *colours = is_alone ? "" : ", in the colour of its dots";
-    if (job->choices.tile.m && is_alone)
+    if (job->choices.forced.tile.m && is_alone)
         gc_buffer_printf(&steps->label, "textbook time with a %" PRId64 "x%" PRId64 " tile",
-                         job->choices.tile.m, job->choices.tile.n);
+                         job->choices.forced.tile.m, job->choices.forced.tile.n);
     else
         gc_buffer_printf(&steps->label, "textbook time with %s%s",
-                         job->choices.tile.m ? "one tile" : "a tile chosen for each size", colours);
+                         job->choices.forced.tile.m ? "one tile" : "a tile chosen for each size",
+                         colours);
     gc_buffer_printf(&floor->label, "its floor, without quantization%s", colours);
 }
 
@@ -84,7 +85,7 @@ static gc_status plot_staircase(const gemm_sweep *sweep, staircase stairs, gc_er
     const cmd_sweep *values = &sweep->axes[stairs.swept];
     const size_t hue = plot->count / 3;
     const bool is_alone = gemm_shape_count(sweep) == (double)values->count &&
-                          GC_ITEM_COUNT(*sweep->targets, gc_gemm_target) == 1;
+                          GC_ITEM_COUNT(*sweep->targets, gc_target) == 1;
     plot_series *predicted;
     plot_series *floor;
     /* Between two sizes a library's time may do anything, so no line joins them. */
@@ -106,7 +107,8 @@ static gc_status plot_staircase(const gemm_sweep *sweep, staircase stairs, gc_er
                               &answer.waves, error));
         GC_TRY(
             plot_add_point(plot, predicted, (plot_point){size, answer.prediction.time_us}, error));
-        GC_TRY(plot_add_point(plot, stairs.steps, (plot_point){size, answer.quantized_us}, error));
+        GC_TRY(plot_add_point(plot, stairs.steps, (plot_point){size, answer.tile_bound.time_us},
+                              error));
         GC_TRY(plot_add_point(plot, floor, (plot_point){size, answer.floor.floor_us}, error));
     }
     return GC_OK;
@@ -115,10 +117,10 @@ static gc_status plot_staircase(const gemm_sweep *sweep, staircase stairs, gc_er
 static gc_status mark_shape(plot_figure *plot, const gc_gemm_answer *answer, gc_error *error)
 {
     const bool is_predicted = !isnan(answer->prediction.time_us);
-    plot_mark mark = {
-        {(double)answer->shape.n, is_predicted ? answer->prediction.time_us : answer->quantized_us},
-        true,
-        {""}};
+    plot_mark mark = {{(double)answer->shape.n,
+                       is_predicted ? answer->prediction.time_us : answer->tile_bound.time_us},
+                      true,
+                      {""}};
     snprintf(mark.text.text, sizeof mark.text.text, "%.24s us", text_rounded(mark.at.y, 1).text);
     return plot->is_overfull
                ? GC_OK
@@ -159,12 +161,12 @@ gc_status gemm_plot_sweep(gemm_sweep sweep, gc_error *error)
     plot->x = (plot_axis){gemm_axis_names[swept], geometric};
     plot->y = (plot_axis){"Time, us", geometric};
     const int64_t lines = (int64_t)gemm_shape_count(&sweep) / sweep.axes[swept].count;
-    for (size_t i = 0; i < GC_ITEM_COUNT(*sweep.targets, gc_gemm_target); i++) {
-        const gc_gemm_target *target = &GC_ITEMS(*sweep.targets, gc_gemm_target)[i];
+    for (size_t i = 0; i < GC_ITEM_COUNT(*sweep.targets, gc_target); i++) {
+        const gc_target *target = &GC_ITEMS(*sweep.targets, gc_target)[i];
         gemm_job job = *sweep.job;
         gc_gemm_answer answer;
         GC_TRY(gemm_answer_for(&job, target, given, &answer, error));
-        job.choices.tile = single ? answer.waves.tile : job.choices.tile;
+        job.choices.forced.tile = single ? answer.waves.tile : job.choices.forced.tile;
         for (int64_t line = 0; line < lines; line++) {
             staircase stairs = {&job, target, swept, .risers = 0};
             gemm_sizes_at(&sweep, line, swept, stairs.sizes);

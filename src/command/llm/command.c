@@ -97,7 +97,7 @@ static gc_status run_on(llm_run *run, const gc_gpu *gpu, gc_error *error)
     gc_llm_hardware *hardware = gc_arena_alloc(&job->call->arena, sizeof *hardware);
     GC_NEED_MEMORY(hardware, error);
     gc_status status = gc_llm_hardware_of(gpu, job->types, job->sm_share, &job->call->calibration,
-                                          &job->constants, hardware, error);
+                                          hardware, error);
     if (status != GC_OK)
         return cmd_skips_record(&run->skips, status, error);
     const int64_t swept = job->sweeps[plotted_axis(job)].count;

@@ -160,6 +160,6 @@ gc_status llm_read_inputs(llm_job *job, gc_error *error)
     GC_TRY(read_ranking(job, error));
     GC_TRY(cmd_number_option(call, OPTION_SM_SHARE, CMD_REAL, 100, &sm_pct, error));
     job->sm_share = sm_pct / 100;
-    GC_TRY(gc_op_constants_load(&job->constants, error));
-    return cmd_read_calibration(call, job->gpus, error);
+
+    return cmd_read_calibration(call, job->gpus, true, error);
 }

@@ -21,7 +21,7 @@ typedef struct {
     gc_phase achieved_phase;
     double achieved_tokens_per_s, achieving_gpus; /* or NAN */
     double sm_share;
-    gc_op_constants constants;
+
     gc_prices prices;
     bool ranks_by_cost;
     llm_view view;

@@ -192,8 +192,11 @@ static void fill_serving(const llm_answer *answer, const gc_llm_step *step, row_
     cells[COLUMN_SMALLEST_TP] = cell_real(answer->smallest_tp > 0 ? answer->smallest_tp : NAN);
     cells[COLUMN_COMPUTE_BATCH] =
         cell_real(gc_llm_compute_bound_batch(&plan->server, plan->decode_context));
-    cells[COLUMN_BASIS] =
-        cell_text(gc_basis_name(plan->server.hardware->tuning.basis[GC_KERNELS_HALF]));
+    cells[COLUMN_BASIS] = cell_text(
+        gc_basis_name(plan->server.hardware->tuning
+                          .basis[gc_problem_of(&plan->server.hardware->math.machine,
+                                               &(gc_gemm_shape){1, 1, 1, 1, .layout = GC_LAYOUT_NT})
+                                     .kernels]));
 }
 
 static void fill_achieved(const llm_job *job, const gc_llm_server *server, const gc_llm_step *step,

@@ -5,7 +5,7 @@
 
 enum { PRODUCT_ROWS = 6, CHART_ROW = 10 };
 
-static const gc_gemm_shape usual_shape = {1, 4096, 4096, 4096, GC_LAYOUT_NT};
+static const gc_gemm_shape usual_shape = {1, 4096, 4096, 4096, .layout = GC_LAYOUT_NT};
 
 /* Those without help are gemm's. */
 static const row_column product_columns[] = {
@@ -32,6 +32,7 @@ static const row_column product_columns[] = {
     {"tflops", "the dense peak, on the faster engine", .decimals = 1},
     {"bandwidth_gb_s", "of the memory", .decimals = 1},
     {"slots", .help = "tiles that run at once"},
+    {"rounds", .help = "tiles on the busiest SM"},
     {"problem", .help = "why the row has no answer"},
     {"gpu_row", .help = "on the sheet GPUs"},
     {"roofline_row", .help = "on the sheet Roofline"},
@@ -56,6 +57,7 @@ typedef struct {
     gc_roofline roofline;
     gc_gemm_floor floor;
     gc_waves waves;
+    double quantized_us;
 } product;
 
 gc_status workbook_describe_gemm(workbook_job *job, gc_error *error)
@@ -109,6 +111,8 @@ static bool start_product(const workbook_job *job, size_t index, size_t rank, pr
         gc_gemm_floor_of(&chosen->roofline, &usual_shape, &chosen->floor, &ignored) == GC_OK;
     chosen->waves = gc_waves_of(&usual_shape, gc_tile_choose(gpu, peak.path, &usual_shape, 1),
                                 (int64_t)gc_gpu_number(gpu, GC_FIELD_SMS));
+    chosen->quantized_us =
+        gc_tile_bound_of(gpu, peak.path, &usual_shape, &chosen->waves, &chosen->floor).time_us;
     return true;
 }
 
@@ -180,9 +184,13 @@ static void put_results(workbook_job *job, live_sheet *sheet, const product *row
          "100*[tiles]/([waves]*[slots])"},
         {"last_wave_pct", cell_real(100 * waves->last_wave_share),
          "100*([tiles]-([waves]-1)*[slots])/[slots]"},
-        {"quantized_us", cell_real(gc_waves_quantized_us(waves, floor)),
-         "MAX([flops]/[tflops]/1000000/([tile_efficiency_pct]/100)/([wave_efficiency_pct]/"
-         "100),[bytes]/[bandwidth_gb_s]/1000)"},
+        {"quantized_us", cell_real(row->quantized_us),
+         "MAX([flops]/[tflops]/1000000/([tile_efficiency_pct]/100)*[rounds]*INDEX(sms,[gpu_row])/"
+         "[tiles],[bytes]/[bandwidth_gb_s]/1000,"
+         "IF(ISNUMBER(INDEX(shared_bytes_per_clock,[gpu_row])),[rounds]*([tile_m]+[tile_n])*[k]*"
+         "VLOOKUP([dtype],type_sizes,2,0)/8/INDEX(shared_bytes_per_clock,[gpu_row])/"
+         "INDEX(boost_mhz,[gpu_row]),0))"},
+        {"rounds", cell_whole(waves->waves), "ROUNDUP([tiles]/INDEX(sms,[gpu_row]),0)"},
     };
     for (size_t i = 0; i < GC_COUNT(results); i++)
         live_put_formula(sheet, results[i].column, row->is_known ? results[i].value : cell_text(""),
@@ -229,9 +237,7 @@ static void put_chart_row(workbook_job *job, const product *row, gc_xlsx_chart *
         sheet->row - 1,
         label,
         {intensity},
-        {row->is_known
-             ? gc_gemm_tflops(&row->floor, gc_waves_quantized_us(&row->waves, &row->floor))
-             : NAN}};
+        {row->is_known ? gc_gemm_tflops(&row->floor, row->quantized_us) : NAN}};
     const live_reference tflops = product_cell(job, "tflops");
     const live_reference bandwidth = product_cell(job, "bandwidth_gb_s");
     live_put_formula(sheet, "label", cell_text(label), "%s&\" \"&%s", product_cell(job, "gpu").text,

@@ -155,9 +155,9 @@ static void name_column(workbook_job *job, const char *name)
 void workbook_fill_gpus(workbook_job *job)
 {
     static const char *const named[] = {
-        "gpu",          "system",         "gpus",       "architecture",  "sms",
-        "subcores",     "boost_mhz",      "tensor_mhz", "tensor_factor", "fp32_acc_factor",
-        "fp64_mac_cap", "bandwidth_gb_s", "max_blocks"};
+        "gpu",          "system",         "gpus",       "architecture",          "sms",
+        "subcores",     "boost_mhz",      "tensor_mhz", "tensor_factor",         "fp32_acc_factor",
+        "fp64_mac_cap", "bandwidth_gb_s", "max_blocks", "shared_bytes_per_clock"};
     live_sheet *sheet = &job->sheets[SHEET_GPUS];
     for (size_t i = 0; i < job->gpus.count; i++)
         put_gpu(job, i);

@@ -133,6 +133,11 @@ static void put_kernel_cells(live_sheet *sheet)
     const row_cell nothing = cell_text("");
     live_put_input(sheet, "intensity", nothing);
     live_put_input(sheet, "achieved_tflops", nothing);
+    live_put_input(sheet, "flops", nothing);
+    live_put_input(sheet, "bytes", nothing);
+    live_put_formula(sheet, "floor_us", nothing,
+                     "IF(COUNT([flops],[bytes],[bandwidth_gb_s])=3,MAX([flops]/[tflops]/"
+                     "1000000,[bytes]/[bandwidth_gb_s]/1000),\"\")");
     live_put_formula(sheet, "attainable_tflops", nothing,
                      "IF(COUNT([intensity],[bandwidth_gb_s])=2,MIN([tflops],[intensity]*[bandwidth_"
                      "gb_s]/1000),\"\")");

@@ -23,4 +23,4 @@ typedef struct {
 } gc_xlsx_chart;
 
 void gc_xlsx_add_chart(gc_xlsx_sheet *sheet, uint32_t row, uint16_t column,
-                       const gc_xlsx_chart *chart);
+                       const gc_xlsx_chart *data);

@@ -42,7 +42,7 @@ typedef struct {
 
 /* One that streams takes constant memory, and each sheet's rows in order. The book is to be closed
  * even if this fails. */
-gc_status gc_xlsx_open(bool streams, gc_xlsx **book, gc_error *error);
+gc_status gc_xlsx_open(bool streams, gc_xlsx **opened, gc_error *error);
 /* A table has its header frozen and with filters. NULL after a failure, which the others accept. */
 gc_xlsx_sheet *gc_xlsx_add_sheet(gc_xlsx *book, const char *name, uint16_t column_count,
                                  bool is_table);
@@ -63,4 +63,4 @@ void gc_xlsx_restrict(gc_xlsx_sheet *sheet, uint16_t column, uint32_t first_row,
 
 gc_status gc_xlsx_check(const gc_xlsx *book, gc_error *error);
 gc_status gc_xlsx_save(gc_xlsx *book, gc_output *output, gc_error *error);
-void gc_xlsx_close(gc_xlsx **book);
+void gc_xlsx_close(gc_xlsx **closed);

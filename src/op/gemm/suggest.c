@@ -25,12 +25,12 @@ typedef struct {
     int32_t changed_sizes;
 } candidate;
 
-static candidate candidate_of(const gc_problem *given, const gc_roofline *roofline,
-                              const gc_constants *constants, gc_suggest_direction direction,
+static candidate candidate_of(const gc_gemm_shape *given, const gc_roofline *roofline,
+                              const gc_conditions *conditions, gc_suggest_direction direction,
                               size_t combination)
 {
-    gc_problem problem = *given;
-    int64_t *const sizes[] = {&problem.shape.m, &problem.shape.n, &problem.shape.k};
+    gc_gemm_shape shape = *given;
+    int64_t *const sizes[] = {&shape.m, &shape.n, &shape.k};
     int32_t changed_sizes = 0;
     for (size_t i = 0; i < 3; i++, combination /= CHOICES) {
         const int64_t size = rounded(*sizes[i], multiples[combination % CHOICES], direction);
@@ -38,23 +38,27 @@ static candidate candidate_of(const gc_problem *given, const gc_roofline *roofli
         *sizes[i] = size;
     }
     gc_error refusal;
-    if (gc_gemm_floor_of(roofline, &problem.shape, &problem.floor, &refusal) != GC_OK)
+    gc_gemm_floor floor;
+    if (gc_gemm_floor_of(roofline, &shape, &floor, &refusal) != GC_OK)
         return (candidate){.cost_us = INFINITY};
-    const double time_us = gc_predict(&problem, constants).time_us;
+    const gc_problem problem = gc_problem_of(conditions->machine, &shape);
+    const double time_us =
+        gc_predict(&problem, conditions, (gc_library_kernel){.split = 0}).time_us;
     return (candidate){
-        .suggestion = {.found = true, .shape = problem.shape, .time_us = time_us},
-        .cost_us = time_us * fmax(1, (double)given->floor.flops / (double)problem.floor.flops),
+        .suggestion = {.found = true, .shape = shape, .time_us = time_us},
+        .cost_us = time_us * fmax(1, gc_problem_of(conditions->machine, given).compute_us /
+                                         problem.compute_us),
         .changed_sizes = changed_sizes,
     };
 }
 
-gc_suggestion gc_suggest(const gc_problem *problem, const gc_roofline *roofline,
-                         const gc_constants *constants, gc_suggest_direction direction)
+gc_suggestion gc_suggest(const gc_gemm_shape *given, const gc_roofline *roofline,
+                         const gc_conditions *conditions, gc_suggest_direction direction)
 {
     candidate candidates[COMBINATIONS];
     double least_us = INFINITY;
     for (size_t i = 0; i < COMBINATIONS; i++) {
-        candidates[i] = candidate_of(problem, roofline, constants, direction, i);
+        candidates[i] = candidate_of(given, roofline, conditions, direction, i);
         least_us = fmin(least_us, candidates[i].cost_us);
     }
     const double given_us = candidates[0].cost_us;

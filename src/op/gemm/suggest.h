@@ -14,5 +14,5 @@ typedef struct {
 
 /* Rounds sizes by at most 5%, or to the next multiple of 16. A trimmed shape must save more than
  * the work that it drops. */
-gc_suggestion gc_suggest(const gc_problem *problem, const gc_roofline *roofline,
-                         const gc_constants *constants, gc_suggest_direction direction);
+gc_suggestion gc_suggest(const gc_gemm_shape *given, const gc_roofline *roofline,
+                         const gc_conditions *conditions, gc_suggest_direction direction);

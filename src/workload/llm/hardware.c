@@ -35,8 +35,8 @@ static gc_status make_pipe(const gc_gpu *gpu, const gc_peak *peak, double sm_sha
 }
 
 gc_status gc_llm_hardware_of(const gc_gpu *gpu, gc_llm_types types, double sm_share,
-                             const gc_calibration *calibration, const gc_op_constants *constants,
-                             gc_llm_hardware *hardware, gc_error *error)
+                             const gc_calibration *calibration, gc_llm_hardware *hardware,
+                             gc_error *error)
 {
     gc_peaks peaks;
     gc_peaks_of(gpu, &peaks);
@@ -51,12 +51,14 @@ gc_status gc_llm_hardware_of(const gc_gpu *gpu, gc_llm_types types, double sm_sh
     *hardware =
         (gc_llm_hardware){.gpu = gpu,
                           .types = types,
-                          .constants = constants,
+
                           .tuning = gc_calibration_tuning(calibration, gpu, GC_TIMING_KERNEL)};
     GC_TRY(make_pipe(gpu, math, sm_share, &hardware->math, error));
     GC_TRY(make_pipe(gpu, wide, sm_share, &hardware->wide, error));
-    const double half_rate = hardware->tuning.constants.values[GC_K_DRAM_HALF_RATE_SM_SHARE];
-    hardware->bandwidth_share = sm_share * (1 + half_rate) / (sm_share + half_rate);
+    const gc_machine whole = gc_machine_of(gpu, &hardware->wide.roofline);
+    const gc_conditions conditions = {&whole, &hardware->tuning.constants, GC_TIMING_KERNEL, 0};
+    hardware->bandwidth_share =
+        gc_dram_share(&conditions, sm_share) / gc_dram_share(&conditions, 1);
     hardware->math.machine.dram_bytes_per_us *= hardware->bandwidth_share;
     hardware->wide.machine.dram_bytes_per_us *= hardware->bandwidth_share;
     hardware->capacity_bytes = GC_MEBI * (gc_gpu_knows(gpu, GC_FIELD_REPORTED_MIB)

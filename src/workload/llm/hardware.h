@@ -1,9 +1,15 @@
 /* What serving a model needs to know of a GPU: its rates, its memory and its links. */
 #pragma once
 
-#include "op/gemm/calibration.h"
-#include "op/times.h"
+#include "op/calibration.h"
+#include "op/op.h"
 #include "workload/llm/footprint.h"
+
+/* A GPU, or a share of it, in one type. */
+typedef struct {
+    gc_roofline roofline;
+    gc_machine machine;
+} gc_pipe;
 
 typedef struct {
     const gc_gpu *gpu;
@@ -12,11 +18,10 @@ typedef struct {
     double bandwidth_share; /* that the SMs of a share can draw */
     double capacity_bytes;
     gc_tuning tuning;
-    const gc_op_constants *constants;
 } gc_llm_hardware;
 
 /* Math in a type without a tensor path falls back to the wide type, and that to the fastest one
  * that the GPU has. `sm_share` is from above 0 to 1. */
 gc_status gc_llm_hardware_of(const gc_gpu *gpu, gc_llm_types types, double sm_share,
-                             const gc_calibration *calibration, const gc_op_constants *constants,
-                             gc_llm_hardware *hardware, gc_error *error);
+                             const gc_calibration *calibration, gc_llm_hardware *hardware,
+                             gc_error *error);

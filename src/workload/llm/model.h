@@ -1,7 +1,7 @@
 /* A decoder-only language model, as the sizes and switches that decide its cost. */
 #pragma once
 
-#include "workload/llm/weight_format.h"
+#include "workload/llm/checkpoint.h"
 
 /* The columns of data/model-families.csv. Switches are 0 or 1, and "none" is 0. */
 typedef enum {

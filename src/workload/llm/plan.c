@@ -10,7 +10,7 @@ static gc_status place(const gc_llm_hardware *hardware, const gc_llm *model, gc_
     const gc_llm_shard *shard = &plan->server.shard;
     plan->server.hardware = hardware;
     GC_TRY(gc_llm_shard_of(model, request.tp, &plan->server.shard, error));
-    GC_TRY(gc_link_of(hardware->gpu, hardware->constants, request.tp, &plan->server.link, error));
+    GC_TRY(gc_link_of(hardware->gpu, request.tp, &plan->server.link, error));
     const double sequence_bytes =
         gc_llm_kv_bytes(shard, &hardware->types, request.prompt + request.output);
     plan->batch = fmax(1, request.batch);

@@ -26,6 +26,6 @@ gc_llm_shares gc_llm_shares_of(const gc_llm_server *server, const gc_llm_step *s
     const double replicas = isnan(gpus) ? 1 : gpus / server->shard.tp;
     const double steps_per_us = tokens_per_s / replicas / step->tokens / GC_US_PER_S;
     return (gc_llm_shares){100 * steps_per_us * step->flops /
-                               gc_pipe_flops_per_us(&server->hardware->math),
+                               gc_machine_flops_per_us(&server->hardware->math.machine),
                            100 * steps_per_us * step->memory_us};
 }

@@ -1,6 +1,7 @@
 #include "workload/llm/shard.h"
 
 #include "base/units.h"
+#include "op/moe.h"
 
 #include <math.h>
 
@@ -127,6 +128,6 @@ double gc_llm_experts_touched(const gc_llm *model, double tokens)
 {
     const double experts = model->sizes[GC_LLM_EXPERTS];
     return experts > 0
-               ? experts * (1 - pow(1 - model->sizes[GC_LLM_EXPERTS_PER_TOKEN] / experts, tokens))
+               ? gc_moe_experts_reached(experts, model->sizes[GC_LLM_EXPERTS_PER_TOKEN], tokens)
                : 0;
 }

@@ -9,13 +9,14 @@ enum {
     LARGEST_SEARCHED_BATCH = 1 << 24,
     TRAINING_PASSES = 3, /* the backward pass is twice the forward one */
     ALL_REDUCES_PER_LAYER = 2,
+    STEPS_BEFORE = 4, /* whose math has drawn power already */
 };
 
 typedef struct {
     const gc_llm_server *server;
     const gc_llm_hardware *hardware;
     const gc_llm *model;
-    const double *constants;
+    double busy_us;
     gc_llm_pass pass;
     bool predicts;
     double activation_bytes;
@@ -29,29 +30,57 @@ static void add_operator(const stepper *walk, gc_llm_operator added)
     walk->step->predicted_us += added.layers * added.time_us;
 }
 
+/* In a graph, weights and cache come cold from DRAM, and each kernel follows a short gap. */
+static double op_us(const stepper *walk, const gc_pipe *pipe, gc_op op)
+{
+    const gc_conditions conditions = {&pipe->machine, &walk->hardware->tuning.constants,
+                                      GC_TIMING_KERNEL, walk->busy_us};
+    gc_op_time time;
+    gc_op_predict(&op, &conditions, &time);
+    return time.time_us +
+           (op.kind == GC_OP_COLLECTIVE ? 0 : gc_chip_constant_of(&conditions, GC_K_GAP_US));
+}
+
+static const gc_weight_format *format_of(const stepper *walk, const gc_llm_matrix *matrix)
+{
+    const gc_llm_types *types = &walk->hardware->types;
+    return gc_llm_is_quantized(types, matrix) ? &types->weights : NULL;
+}
+
 static double product_us(const stepper *walk, const gc_pipe *pipe, const gc_llm_matrix *matrix,
-                         double copies, double rows)
+                         double rows)
 {
     const double chunks = ceil(rows / CHUNK_TOKENS);
-    const double batch = fmax(1, round(copies));
-    gc_problem problem = {
-        .machine = &pipe->machine,
-        .shape = {(int64_t)batch, (int64_t)ceil(rows / chunks), (int64_t)matrix->outputs,
-                  (int64_t)matrix->inputs, GC_LAYOUT_NT},
-        .timing = GC_TIMING_KERNEL,
-    };
+    gc_gemm_shape shape = {1,
+                           (int64_t)ceil(rows / chunks),
+                           (int64_t)matrix->outputs,
+                           (int64_t)matrix->inputs,
+                           GC_LAYOUT_NT,
+                           .b_format = format_of(walk, matrix)};
     /* Engines pad a vocabulary rather than fall back to slow kernels. */
     if (matrix->role >= GC_MATRIX_ROUTER)
-        problem.shape.n += -problem.shape.n & 7;
-    const double plain_bytes = matrix->outputs * matrix->inputs *
-                               gc_dtype_bits(pipe->machine.path.dtype) / GC_BITS_PER_BYTE;
-    problem.b_saved_share = 1 - gc_llm_matrix_bytes(&walk->hardware->types, matrix) / plain_bytes;
-    problem.floor.compute_us = GC_FLOP_PER_MAC * batch * (double)problem.shape.m * matrix->outputs *
-                               matrix->inputs / gc_pipe_flops_per_us(pipe);
-    problem.floor.floor_us = problem.floor.compute_us;
-    return chunks *
-           (gc_predict(&problem, &walk->hardware->tuning.constants).time_us * copies / batch +
-            walk->constants[GC_OP_K_PRODUCT_GAP_US]);
+        shape.n += -shape.n & 7;
+    return chunks * op_us(walk, pipe, (gc_op){GC_OP_GEMM, .gemm = shape});
+}
+
+/* The layer is one fused operator, whose time is shared out over its matrices by their size. */
+static double experts_us(const stepper *walk, const gc_pipe *pipe, const gc_llm_matrix *matrix)
+{
+    const double *sizes = walk->model->sizes;
+    const gc_weight_format *format = format_of(walk, matrix);
+    const gc_moe work = {.tokens = walk->step->tokens,
+                         .hidden = sizes[GC_LLM_HIDDEN],
+                         .expert_size = sizes[GC_LLM_EXPERT_SIZE],
+                         .experts = sizes[GC_LLM_EXPERTS],
+                         .experts_per_token = sizes[GC_LLM_EXPERTS_PER_TOKEN],
+                         .tp = walk->server->shard.tp,
+                         .ep = 1,
+                         .matrices = 2 + sizes[GC_LLM_GATED],
+                         .weights =
+                             format ? *format : gc_weight_format_of(walk->hardware->types.wide),
+                         .routing = GC_ROUTING_UNIFORM};
+    return op_us(walk, pipe, (gc_op){GC_OP_MOE, .moe = work}) * matrix->outputs * matrix->inputs /
+           (work.matrices * work.hidden * work.expert_size / work.tp);
 }
 
 static void add_product(const stepper *walk, const gc_llm_matrix *matrix)
@@ -72,13 +101,14 @@ static void add_product(const stepper *walk, const gc_llm_matrix *matrix)
     const double bytes = copies * gc_llm_matrix_bytes(types, matrix);
     step->flops += matrix->layers * flops;
     step->bytes += matrix->layers * bytes;
-    step->compute_us += matrix->layers * flops / gc_pipe_flops_per_us(pipe);
+    step->compute_us += matrix->layers * flops / gc_machine_flops_per_us(&pipe->machine);
     if (walk->predicts)
         add_operator(walk,
                      (gc_llm_operator){
                          matrix->name, matrix->layers, flops,
                          bytes + rows * (matrix->outputs + matrix->inputs) * walk->activation_bytes,
-                         product_us(walk, pipe, matrix, copies, fmax(1, round(rows / copies)))});
+                         matrix->role == GC_MATRIX_EXPERT ? experts_us(walk, pipe, matrix)
+                                                          : product_us(walk, pipe, matrix, rows)});
 }
 
 /* A query sees itself and the `span` - 1 tokens before it. */
@@ -93,73 +123,90 @@ static void add_attention(const stepper *walk, const char *name, double layers, 
     const double flops =
         walk->pass.batch * pairs * (decodes ? shard->decode_pair_flops : shard->prefill_pair_flops);
     const double bytes = walk->pass.batch * span * gc_llm_kv_layer_bytes(shard, &hardware->types);
-    const gc_attention work = {decodes, flops, bytes, span, walk->pass.batch * shard->kv_heads};
+    const double pair_elements = (decodes ? shard->decode_pair_flops : shard->prefill_pair_flops) /
+                                 (GC_FLOP_PER_MAC * shard->heads);
+    const bool is_latent = walk->model->sizes[GC_LLM_KV_RANK] > 0;
+    /* Prefill expands a latent into keys and values for every head. */
+    const double kv_heads = is_latent && !decodes ? shard->heads : shard->kv_heads;
+    const gc_attention work = {.batch = walk->pass.batch,
+                               .heads = shard->heads,
+                               .kv_heads = kv_heads,
+                               .q_len = decodes ? 1 : walk->pass.context,
+                               .kv_len = walk->pass.context,
+                               .head_dim = pair_elements / 2,
+                               .value_dim = pair_elements / 2,
+                               .key_bytes =
+                                   is_latent && !decodes
+                                       ? pair_elements * walk->activation_bytes
+                                       : gc_llm_kv_layer_bytes(shard, &hardware->types) / kv_heads,
+                               .window = span < walk->pass.context ? span : 0,
+                               .is_causal = true};
     gc_llm_step *step = walk->step;
     step->flops += layers * flops;
     step->attention_flops += layers * flops;
     step->bytes += layers * bytes;
-    step->compute_us +=
-        layers * flops /
-        fmax(gc_pipe_flops_per_us(&hardware->math), gc_pipe_flops_per_us(&hardware->wide));
+    step->compute_us += layers * flops /
+                        fmax(gc_machine_flops_per_us(&hardware->math.machine),
+                             gc_machine_flops_per_us(&hardware->wide.machine));
     if (walk->predicts)
-        add_operator(
-            walk, (gc_llm_operator){name, layers, flops, bytes,
-                                    gc_attention_us(&hardware->wide, hardware->constants, work)});
+        add_operator(walk, (gc_llm_operator){name, layers, flops, bytes,
+                                             op_us(walk, &hardware->wide,
+                                                   (gc_op){GC_OP_ATTENTION, .attention = work})});
 }
 
-/* Norms, the rotation, the cache write and the activation each read and write their rows once. */
+/* Norms, the rotation, the cache write and the activation. */
 static void add_small_kernels(const stepper *walk)
 {
-    enum { BESIDES_NORMS = 3, FOR_ROUTING = 3 };
     const gc_llm_shard *shard = &walk->server->shard;
     const double *sizes = walk->model->sizes;
-    const double layers = sizes[GC_LLM_LAYERS];
-    const double routed_share = walk->model->expert_layers / layers;
-    const double kernels = sizes[GC_LLM_NORMS] + BESIDES_NORMS + FOR_ROUTING * routed_share;
-    double elements = 2 * ((sizes[GC_LLM_NORMS] + routed_share * sizes[GC_LLM_EXPERTS_PER_TOKEN]) *
-                               sizes[GC_LLM_HIDDEN] +
-                           shard->heads * sizes[GC_LLM_HEAD_SIZE]) +
-                      3 * shard->kv_elements;
-    const double mlp_width =
-        (1 - routed_share) * sizes[GC_LLM_INTERMEDIATE] +
-        routed_share * (sizes[GC_LLM_EXPERTS_PER_TOKEN] * sizes[GC_LLM_EXPERT_SIZE] +
-                        sizes[GC_LLM_SHARED_EXPERTS] * sizes[GC_LLM_SHARED_SIZE]);
-    elements += (2 + sizes[GC_LLM_GATED]) * mlp_width / shard->tp;
-    const double bytes = walk->step->tokens * elements * walk->activation_bytes;
-    add_operator(walk,
-                 (gc_llm_operator){"small kernels", layers, 0, bytes,
-                                   gc_elementwise_us(&walk->hardware->wide,
-                                                     walk->hardware->constants, kernels, bytes)});
+    const double routed_share = walk->model->expert_layers / sizes[GC_LLM_LAYERS];
+    const gc_elementwise_op activation =
+        sizes[GC_LLM_GATED] > 0 ? GC_ELEMENTWISE_SWIGLU : GC_ELEMENTWISE_GELU;
+    const struct {
+        gc_elementwise_op op;
+        double count, columns, passes;
+    } kernels[] = {
+        {GC_ELEMENTWISE_RMS_NORM, sizes[GC_LLM_NORMS], sizes[GC_LLM_HIDDEN], 2},
+        {GC_ELEMENTWISE_SCALE, 1, shard->heads * sizes[GC_LLM_HEAD_SIZE] + shard->kv_elements / 2,
+         2},
+        {GC_ELEMENTWISE_COPY, 1, shard->kv_elements, 2},
+        {activation, 1 - routed_share, sizes[GC_LLM_INTERMEDIATE] / shard->tp,
+         2 + sizes[GC_LLM_GATED]},
+        {activation, routed_share,
+         sizes[GC_LLM_SHARED_EXPERTS] * sizes[GC_LLM_SHARED_SIZE] / shard->tp,
+         2 + sizes[GC_LLM_GATED]},
+    };
+    gc_llm_operator all = {"small kernels", sizes[GC_LLM_LAYERS], 0, 0, 0};
+    for (size_t i = 0; i < GC_COUNT(kernels); i++) {
+        const gc_elementwise work = {kernels[i].op, walk->step->tokens, kernels[i].columns,
+                                     walk->activation_bytes};
+        if (!(kernels[i].count * work.columns > 0))
+            continue;
+        all.bytes +=
+            kernels[i].count * kernels[i].passes * work.rows * work.columns * work.element_bytes;
+        all.time_us += kernels[i].count * op_us(walk, &walk->hardware->wide,
+                                                (gc_op){GC_OP_ELEMENTWISE, .elementwise = work});
+    }
+    add_operator(walk, all);
 }
 
 static void add_all_reduces(const stepper *walk)
 {
     const gc_link *link = &walk->server->link;
-    const double tp = walk->server->shard.tp;
     const double layers = walk->model->sizes[GC_LLM_LAYERS];
     const double bytes = ALL_REDUCES_PER_LAYER * walk->step->tokens *
                          walk->model->sizes[GC_LLM_HIDDEN] * walk->activation_bytes;
+    const gc_collective work = {GC_ALL_REDUCE, bytes / ALL_REDUCES_PER_LAYER, true, *link};
     walk->step->link_us = layers * gc_link_us(link, bytes);
     if (walk->predicts)
-        add_operator(walk, (gc_llm_operator){"all-reduces", layers, 0, bytes,
-                                             gc_all_reduce_us(link, walk->hardware->constants, tp,
-                                                              ALL_REDUCES_PER_LAYER, bytes)});
+        add_operator(walk,
+                     (gc_llm_operator){"all-reduces", layers, 0, bytes,
+                                       ALL_REDUCES_PER_LAYER *
+                                           op_us(walk, &walk->hardware->wide,
+                                                 (gc_op){GC_OP_COLLECTIVE, .collective = work})});
 }
 
-/* A long run of math holds the GPU at its power limit, as no single product does. */
-static void add_power_limit(const stepper *walk)
-{
-    gc_llm_step *step = walk->step;
-    const double slowdown = walk->constants[GC_OP_K_POWER_SLOWDOWN] *
-                            walk->hardware->math.machine.rate_share * step->compute_us /
-                            (step->compute_us + walk->constants[GC_OP_K_POWER_RAMP_US]);
-    for (size_t i = 0; i < step->operator_count; i++) {
-        gc_llm_operator *each = &step->operators[i];
-        each->time_us += slowdown * step->compute_us * each->flops / step->flops;
-    }
-    step->predicted_us += slowdown * step->compute_us;
-}
-
+/* To predict, the step must hold its floor. */
 static void take_step(const gc_llm_server *server, gc_llm_pass pass, bool predicts,
                       gc_llm_step *step)
 {
@@ -168,7 +215,7 @@ static void take_step(const gc_llm_server *server, gc_llm_pass pass, bool predic
     const stepper walk = {server,
                           hardware,
                           model,
-                          hardware->constants->values,
+                          predicts ? STEPS_BEFORE * step->compute_us : 0,
                           pass,
                           predicts,
                           (double)gc_dtype_bits(hardware->types.wide) / GC_BITS_PER_BYTE,
@@ -182,10 +229,8 @@ static void take_step(const gc_llm_server *server, gc_llm_pass pass, bool predic
                   pass.context);
     add_attention(&walk, "window attention", model->windowed_layers,
                   fmin(pass.context, model->sizes[GC_LLM_WINDOW]));
-    if (predicts) {
-        add_power_limit(&walk);
+    if (predicts)
         add_small_kernels(&walk);
-    }
     if (server->shard.tp > 1)
         add_all_reduces(&walk);
     if (pass.phase == GC_PHASE_TRAIN) {
@@ -208,7 +253,9 @@ void gc_llm_floor(const gc_llm_server *server, gc_llm_pass pass, gc_llm_step *st
 
 void gc_llm_predict(const gc_llm_server *server, gc_llm_pass pass, gc_llm_step *step)
 {
-    take_step(server, pass, pass.phase != GC_PHASE_TRAIN, step);
+    take_step(server, pass, false, step);
+    if (pass.phase != GC_PHASE_TRAIN)
+        take_step(server, pass, true, step);
 }
 
 double gc_llm_compute_bound_batch(const gc_llm_server *server, double context)
