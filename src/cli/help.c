@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { OPTION_INDENT = 24, COMMAND_INDENT = 15 };
+enum { OPTION_INDENT = 24, COMMAND_INDENT = 18 };
 
 static const char gpu_help[] =
     "A GPU is an id from 'gpucalc list' (h100-sxm), a driver's or datasheet's name (\"NVIDIA "

@@ -22,7 +22,7 @@ static bool parse_size(const char *text, cmd_number_kind kind, double *value)
 {
     static const char prefixes[] = "kKmMgG";
     char digits[GC_NUMBER_BYTES] = "";
-    const size_t size = strcspn(text, kind == CMD_BYTES ? prefixes : "kK");
+    const size_t size = strcspn(text, kind == CMD_BYTES ? prefixes : "kKM");
     const char *suffix = text + size;
     if (size >= sizeof digits || (*suffix && suffix[1] && strcasecmp(suffix + 1, "ib") != 0))
         return false;
@@ -43,7 +43,8 @@ gc_status cmd_parse_number(const char *text, cmd_number_rule rule, double *value
                        rule.what, text,
                        strchr(text, ',')
                            ? " (the decimal mark is a point, and there is no thousands separator)"
-                           : "");
+                       : rule.kind == CMD_BYTES ? "; K, M or G may follow one, for powers of 1024"
+                                                : "");
     const bool zero_allowed = rule.kind == CMD_SIZE || rule.kind == CMD_AMOUNT;
     if (!(*value >= (zero_allowed ? 0 : 1 / GC_LARGEST_EXACT_WHOLE)))
         return GC_FAIL(error, GC_ERR_INPUT, "%s: %s is %s zero", rule.what, text,

@@ -11,9 +11,9 @@ typedef enum {
     CMD_WHOLE,
     CMD_REAL,
     CMD_AMOUNT, /* real, zero allowed */
-    CMD_COUNT,  /* whole, and K or KiB after it means 1024 */
+    CMD_COUNT,  /* whole, and K or M after it means 1024 or its square */
     CMD_SIZE,   /* the same, zero allowed */
-    CMD_BYTES,  /* a count that may also end in M, MiB, G or GiB */
+    CMD_BYTES,  /* a count that may also end in G or GiB */
 } cmd_number_kind;
 
 /* Numbers are above zero, unless their kind allows it, and at most `largest`. `what` names them in

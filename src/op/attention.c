@@ -1,5 +1,7 @@
 #include "op/attention.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 
 enum { RESIDENT_BLOCKS = 2, MOST_SPLITS = 128, WIDEST_LIBRARY_HEAD = 256 };
@@ -172,7 +174,7 @@ static attention_bytes bytes_of(const gc_attention *work, const gc_machine *mach
 }
 
 static void time_with(const gc_attention *work, const gc_conditions *conditions, gc_kernels kernels,
-                      gc_op_time *time)
+                      double product_us_per_flop, gc_op_time *time)
 {
     const gc_machine *machine = conditions->machine;
     const attention_bytes bytes = bytes_of(work, machine);
@@ -195,7 +197,7 @@ static void time_with(const gc_attention *work, const gc_conditions *conditions,
         gc_memory_us(conditions, time->bytes, 0) / own[GC_ATTENTION_STREAM_SHARE];
     const double clock_share = gc_clock_share(
         conditions, (gc_load){time->flops / 2, 1, time->bytes, gc_larger(ceiling_us, memory_us)});
-    const double sm_us = ceiling_us / clock_share;
+    const double sm_us = gc_larger(ceiling_us / clock_share, time->flops * product_us_per_flop);
     /* The backward pass sums shared heads' gradients afterwards. */
     const bool sums_heads = work->pass == GC_PASS_BACKWARD && work->heads > work->kv_heads;
     const double beside_bytes =
@@ -217,6 +219,8 @@ static void time_with(const gc_attention *work, const gc_conditions *conditions,
                                                         gc_dram_bytes_per_us(conditions);
     }
     time->kernels = kernels;
+    time->is_untimed = gc_dtype_bits(machine->path.dtype) > 16 ||
+                       (work->pass == GC_PASS_BACKWARD && !libraries_take(work, machine));
     gc_op_time_step(time, "pairs", pairs_of(work), "of a query and a key, in each head");
     gc_op_time_step(time, "exponentials",
                     work->batch * work->heads * pairs_of(work) /
@@ -235,26 +239,58 @@ static void time_with(const gc_attention *work, const gc_conditions *conditions,
                           gc_overlapped(sm_us, memory_us, own[GC_ATTENTION_DRAM_EXPOSED_SHARE]));
 }
 
-void gc_attention_time(const gc_attention *work, const gc_conditions *conditions, gc_op_time *time)
+/* Attention is no faster than the GPU's best plain product, which matters where only that was
+ * timed. */
+static double product_us_per_flop(const gc_conditions *conditions)
+{
+    const gc_gemm_shape shape = {1, 8192, 8192, 2048, .layout = GC_LAYOUT_NT};
+    const gc_problem problem = gc_problem_of(conditions->machine, &shape);
+    const gc_kernel_rates rates = gc_rates_of(&problem, conditions);
+    return gc_kernel_time_of(&rates, (gc_library_kernel){{256, 128}, 1}, 1).device_us /
+           (2 * rates.m * rates.n * rates.k);
+}
+
+static void time_fastest(const gc_attention *work, const gc_conditions *conditions,
+                         gc_op_time *time)
 {
     const bool is_backward = work->pass == GC_PASS_BACKWARD;
+    const bool has_warp_groups = conditions->machine->has_warp_groups;
+    const double us_per_flop = product_us_per_flop(conditions);
     const gc_kernels flash2 = is_backward ? GC_KERNELS_FLASH2_BACKWARD : GC_KERNELS_FLASH2;
-    /* Without warp groups, cuDNN's kernels are built as FlashAttention-2's are. */
-    const gc_kernels cudnn = !conditions->machine->has_warp_groups ? flash2
-                             : is_backward                         ? GC_KERNELS_CUDNN_BACKWARD
-                                                                   : GC_KERNELS_CUDNN;
-    const gc_kernels engine = is_backward ? cudnn : engine_kernels(work);
-    const gc_kernels by_choice[] = {engine, flash2, cudnn};
-    time_with(work, conditions, by_choice[work->kernel], time);
+    const gc_kernels cudnn = !has_warp_groups ? flash2
+                             : is_backward    ? GC_KERNELS_CUDNN_BACKWARD
+                                              : GC_KERNELS_CUDNN;
+    const gc_kernels by_choice[] = {is_backward ? cudnn : engine_kernels(work), flash2, cudnn};
+    /* Without warp groups, all three are built as FlashAttention-2 is. */
+    const gc_attention_kernel choice = has_warp_groups ? work->kernel : GC_ATTENTION_BY_BEST;
+    time_with(work, conditions, by_choice[choice], us_per_flop, time);
     /* Only engines were timed with a window. */
-    if (work->kernel != GC_ATTENTION_BY_BEST || (work->window > 0 && !is_backward) ||
+    if (choice != GC_ATTENTION_BY_BEST || (work->window > 0 && !is_backward) ||
         !libraries_take(work, conditions->machine))
         return;
-    for (gc_attention_kernel kernel = GC_ATTENTION_BY_FLASH2; kernel <= GC_ATTENTION_BY_CUDNN;
-         kernel++) {
+    for (size_t i = 1; i < GC_COUNT(by_choice); i++) {
         gc_op_time other;
-        time_with(work, conditions, by_choice[kernel], &other);
+        if (by_choice[i] == by_choice[i - 1])
+            continue;
+        time_with(work, conditions, by_choice[i], us_per_flop, &other);
         if (other.time_us < time->time_us)
             *time = other;
     }
+}
+
+void gc_attention_time(const gc_attention *work, const gc_conditions *conditions, gc_op_time *time)
+{
+    time_fastest(work, conditions, time);
+    if (work->kernel != GC_ATTENTION_BY_BEST || work->q_len == 1 || work->q_len >= work->kv_len)
+        return;
+    /* The families were fitted apart, but more queries are never faster than one. */
+    gc_attention single = *work;
+    single.q_len = 1;
+    gc_op_time decode;
+    time_fastest(&single, conditions, &decode);
+    if (decode.time_us <= time->time_us)
+        return;
+    gc_op_time_step(time, "one query", decode.time_us, "us, which more cannot beat");
+    time->time_us = decode.time_us;
+    time->families |= decode.families;
 }

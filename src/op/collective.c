@@ -17,23 +17,35 @@ static void try_method(method *best, method other)
 }
 
 /* How often a ring sends the buffer over each link. */
-static double ring_passes(const gc_collective *work)
+static double ring_passes(gc_collective_op op, double gpus)
 {
-    const double others = (work->link.gpus - 1) / work->link.gpus;
-    return work->op == GC_SEND ? 1 : work->op == GC_ALL_REDUCE ? 2 * others : others;
+    return op == GC_SEND ? 1 : (op == GC_ALL_REDUCE ? 2 : 1) * (gpus - 1) / gpus;
 }
 
-/* Of a ring, or of the slowest part of another path. A ring crosses the network once a machine,
- * while in an exchange every GPU sends most of its buffer across. */
+static double us_at(double gb_s, double bytes)
+{
+    return bytes / (gb_s * GC_GIGA / GC_US_PER_S);
+}
+
+/* What one machine must send to the others, in buffers. A single GPU has only its own adapter. */
+static double network_passes(const gc_collective *work)
+{
+    const double local_gpus = work->link.gpus / work->link.machines;
+    const double remote_share = 1 - 1 / work->link.machines;
+    return work->op == GC_SEND         ? local_gpus
+           : work->op == GC_ALL_TO_ALL ? local_gpus * remote_share
+           : work->op == GC_ALL_REDUCE ? 2 * remote_share
+                                       : remote_share;
+}
+
+/* Of the slower of the links within a machine and the network. */
 static double wire_us(const gc_collective *work)
 {
     const gc_link *link = &work->link;
-    const double ring_us = gc_link_us(link, ring_passes(work) * work->bytes);
-    if (work->op != GC_ALL_TO_ALL || link->machines == 1)
-        return ring_us;
-    const double leaving_bytes =
-        work->bytes * link->gpus / link->machines * (1 - 1 / link->machines);
-    return gc_larger(ring_us, leaving_bytes / (link->network_gb_s * GC_GIGA / GC_US_PER_S));
+    if (!(link->network_gb_s > 0))
+        return gc_link_us(link, ring_passes(work->op, link->gpus) * work->bytes);
+    return fmax(us_at(link->local_gb_s, ring_passes(work->op, link->gpus) * work->bytes),
+                us_at(link->network_gb_s, network_passes(work) * work->bytes));
 }
 
 static gc_kernels kernels_of(const gc_collective *work)
@@ -99,17 +111,21 @@ void gc_collective_time(const gc_collective *work, const gc_conditions *conditio
                         gc_op_time *time)
 {
     const gc_link *link = &work->link;
-    const bool switch_adds = work->op == GC_ALL_REDUCE && link->switch_reduces;
+    /* Switches that add, in a machine or in its network, need the buffer only once. */
+    const bool switch_adds =
+        work->op == GC_ALL_REDUCE && (link->switch_reduces || link->network_gb_s > 0);
     gc_op_time_start(time, conditions->machine, 0, work->bytes);
     time->floor_us = switch_adds ? gc_link_us(link, work->bytes) : wire_us(work);
     time->bound = GC_OP_BOUND_LINK;
+    time->is_untimed = work->op == GC_SEND;
     method best = nccl_method(work, conditions);
     if (work->by_engine && work->op == GC_ALL_REDUCE && !link->is_pcie && link->machines == 1)
         try_engine(work, conditions, &best);
     gc_op_time_use(time, conditions, kernels_of(work));
     gc_op_time_use(time, conditions, best.kernels);
     gc_op_time_step(time, "link", link->one_way_gb_s, "GB/s in one direction");
-    gc_op_time_step(time, "ring", ring_passes(work), "times the buffer would cross each link");
+    gc_op_time_step(time, "ring", ring_passes(work->op, link->gpus),
+                    "times the buffer would cross each link");
     gc_op_time_step(time, "latency", best.latency_us, best.name);
     gc_op_time_step(time, "transfer", best.transfer_us, "us");
     gc_op_time_finish(time, conditions, best.latency_us + best.transfer_us);

@@ -82,7 +82,7 @@ static double evicted_share(double live_bytes, double cache_bytes)
 void gc_elementwise_time(const gc_elementwise *work, const gc_conditions *conditions,
                          gc_op_time *time)
 {
-    enum { RESIDENT_ROWS = 16, BLOCK_WARPS = 16, LONG_SUM = 8192 };
+    enum { RESIDENT_ROWS = 16, BLOCK_WARPS = 16, LONG_SUM = 8192, SHARED_SUM = 131072 };
     const gc_machine *machine = conditions->machine;
     const double elements = work->rows * work->columns;
     const double row_bytes = work->columns * work->element_bytes;
@@ -102,8 +102,11 @@ void gc_elementwise_time(const gc_elementwise *work, const gc_conditions *condit
         stream.serial_steps = exp2(ceil(log2(work->columns)));
         stream.elements = work->rows * stream.serial_steps;
     }
-    /* PyTorch sums a row with one warp, unless it is long or there are too few to fill a block. */
-    if (work->op == GC_ELEMENTWISE_SUM)
+    /* PyTorch sums a row with one warp, unless it is long or there are too few to fill a block.
+     * Many blocks share a very long one. */
+    if (work->op == GC_ELEMENTWISE_SUM && work->columns >= SHARED_SUM)
+        stream.serial_steps = LONG_SUM * work->element_bytes / BLOCK_WARPS;
+    else if (work->op == GC_ELEMENTWISE_SUM)
         stream.serial_steps =
             row_bytes /
             (work->columns >= LONG_SUM

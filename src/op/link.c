@@ -48,6 +48,7 @@ gc_status gc_link_of(const gc_gpu *gpu, double gpus, gc_link *link, gc_error *er
     /* Rings enter a machine through all its adapters at once, and go on over its own links. */
     if (uses_network) {
         link->name = "network";
+        link->local_gb_s = link->one_way_gb_s;
         link->one_way_gb_s = fmin(network_gb_s, link->one_way_gb_s);
         link->network_gb_s = network_gb_s;
     }

@@ -8,6 +8,7 @@ typedef struct {
     double one_way_gb_s;
     double gpus, machines;
     double network_gb_s; /* of one machine, where there are several */
+    double local_gb_s;   /* within one, likewise */
     bool is_pcie;        /* within a machine */
     bool switch_reduces; /* so each GPU sends its data only once */
 } gc_link;

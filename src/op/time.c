@@ -15,6 +15,7 @@ void gc_op_time_start(gc_op_time *time, const gc_machine *machine, double flops,
     time->floor_us = gc_larger(compute_us, memory_us);
     time->bound = compute_us >= memory_us ? GC_OP_BOUND_COMPUTE : GC_OP_BOUND_MEMORY;
     time->families = 0;
+    time->is_untimed = false;
     time->step_count = 0;
 }
 

@@ -25,6 +25,7 @@ typedef struct {
     double time_us;
     gc_kernels kernels; /* the family that takes most of it */
     uint64_t families;  /* a bit for each whose constants it uses */
+    bool is_untimed;    /* no such case was timed on any GPU, whatever its family */
     gc_library_kernel choices[GC_MOST_OP_PRODUCTS];
     size_t step_count;
     gc_op_step steps[GC_MOST_OP_STEPS];

@@ -80,3 +80,21 @@ class KernelsTest(CliTest):
         first = (FIXTURES / "cases/hipblaslt-commands.log").read_text().splitlines()[0]
         self.write("cut.log", first + "\n" + first[:first.index(" -k ")] + "\n")
         self.assertIn("cut.log:2", self.run_cli("gemm mi300x --shapes cut.log", status=2).stderr)
+
+    def test_types_that_a_log_only_implies(self):
+        self.write("auto.log", "AUTOTUNE mm(8x8, 8x8)\ndtypes: torch.float32, torch.float32\n"
+                   "  mm 0.0020 ms 100.0%\n  triton_mm_1 0.0050 ms 40.0% ALLOW_TF32=True\n"
+                   "AUTOTUNE int_mm(8x8, 8x8)\n  _int_mm 0.0030 ms 100.0%\n"
+                   "AUTOTUNE mm(8x8, 8x8)\n  mm 0.0040 ms 100.0%\n")
+        self.assertEqual([(row["dtype"], row["time_us"])
+                          for row in self.rows("gemm l4 --shapes auto.log")],
+                         [("tf32", "2"), ("int8", "3"), ("bf16", "4")])
+        self.assertIn("line 7 is the first that names no type",
+                      self.run_cli("gemm l4 --shapes auto.log").stderr)
+        self.write("roc.log", "rocblas-bench -f gemm -r s -m 8 -n 8 -k 8\n")
+        self.assert_cells(self.row("gemm mi300x --shapes roc.log"), dtype="fp32")
+
+    def test_a_setting_that_is_not_read_gets_a_note(self):
+        self.write("c.csv", "OperationKind,m,n,k,A\ngemm,8,8,8,f16:row\nspgemm,8,8,8,f16:row\n")
+        self.assertIn("line 3 is the first with a setting",
+                      self.run_cli("gemm l4 --shapes c.csv").stderr)

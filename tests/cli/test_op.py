@@ -117,3 +117,27 @@ class OpTest(CliTest):
             errors = sorted(abs(float(row["error_pct"])) for row in
                             self.rows(f"op {kind} --shapes t.csv --calibration c.csv")[4::5])
             self.assertLess(errors[len(errors) // 2], 15)
+
+    def test_more_queries_never_take_less_time(self):
+        times = self.times_us(LLAMA + "--batch 64 --kv-len 8K --kv-dtype fp8 --q-len 1:1K:x2")
+        self.assertEqual(times, sorted(times))
+
+    def test_attention_is_slower_than_a_plain_product(self):
+        for gpu in "mi300x --dtype fp16", "h100-sxm --dtype fp32":
+            attention = self.row(f"op attention {gpu} --heads 32 --head-dim 128 --q-len 8K")
+            self.assertLess(float(attention["predicted_tflops"]),
+                            1.1 * float(self.row(f"gemm {gpu} 8192x8192x8192")["predicted_tflops"]))
+            self.assertEqual(attention["basis"], "generic")
+
+    def test_between_machines(self):
+        # Each GPU has an adapter of 50 GB/s, and each machine must send the sum at least once.
+        for name, gb_s in ("send", 50), ("all_reduce", 400):
+            self.assert_cells(self.row(f"op collective dgx-h100 --op {name} --gpus 16 --bytes 1G"),
+                              floor_us=round(2 ** 30 / gb_s / 1e3, 1))
+
+    def test_many_blocks_share_the_sum_of_a_whole_tensor(self):
+        row = self.row("op elementwise h100-sxm --op sum --rows 1 --cols 16M")
+        self.assertLess(float(row["predicted_us"]), 2 * float(row["floor_us"]))
+
+    def test_tensors_that_cannot_fit_get_a_note(self):
+        self.assertIn("not fit", self.run_cli(LLAMA + "--batch 4K --q-len 1 --kv-len 128K").stderr)

@@ -19,6 +19,7 @@ typedef struct {
     const gc_tile_choice *tiles;
     size_t tile_count; /* at least 1 */
     bool tries_all_tiles;
+    bool assumes_dtype;        /* since no option names one */
     const row_column *columns; /* as a table shows them for these options */
     uint32_t *remarked;        /* a bit for each remark that is made only once */
     cmd_listing *listing;      /* or NULL: where the rows go */

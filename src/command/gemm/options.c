@@ -92,7 +92,8 @@ gc_status gemm_read_options(cmd_call *call, gemm_job *job, gc_error *error)
         gc_timing_parse(cmd_value_or(call, OPTION_TIMING, "kernel"), &job->targets->timing, error));
     GC_TRY(cmd_read_calibration(call, cmd_value(call, OPTION_SHAPES) ? (cmd_gpus){0} : job->gpus,
                                 false, error));
-    if (!cmd_value(call, OPTION_DTYPE))
+    job->assumes_dtype = !cmd_value(call, OPTION_DTYPE);
+    if (job->assumes_dtype)
         call->arguments.values[OPTION_DTYPE] = gc_dtype_name(GC_BF16);
     GC_TRY(cmd_read_paths(call, &job->paths, error));
     job->targets->query = job->paths.query;

@@ -258,14 +258,20 @@ gc_status gemm_write_rows(const gemm_job *job, const gc_target *target, gc_gemm_
 
 void gemm_remark_on_shape(const gemm_job *job, const gc_gemm_answer *answer)
 {
-    enum { FP8_MULTIPLE = 16 };
+    enum { FP8_MULTIPLE = 16, REMARKED_NARROW = 4, REMARKED_GROUPS = 8 };
     const gc_gemm_shape *shape = &answer->shape;
     const gc_path path = answer->target->machine.path;
-    if (shape->b_format && shape->b_format->dtype != path.dtype && !(*job->remarked & 4)) {
-        *job->remarked |= 4;
+    if (shape->b_format && shape->b_format->dtype != path.dtype &&
+        !(*job->remarked & REMARKED_NARROW)) {
+        *job->remarked |= REMARKED_NARROW;
         CMD_CAVEAT(job->call,
                    "Narrow weights are taken to be widened at no cost, as the best kernels nearly "
                    "do; PyTorch's own int4 kernel is slower. No timings back this.");
+    }
+    if (shape->groups.count && !(*job->remarked & REMARKED_GROUPS)) {
+        *job->remarked |= REMARKED_GROUPS;
+        CMD_CAVEAT(job->call, "A total is one launch of PyTorch's grouped kernel, which beats "
+                              "separate calls on many small experts, but not on a few large ones.");
     }
     const bool is_ragged = shape->k % FP8_MULTIPLE || shape->n % FP8_MULTIPLE;
     if (path.dtype == GC_FP8 && (is_ragged || shape->layout != GC_LAYOUT_NT) &&
@@ -285,15 +291,17 @@ void gemm_remark_on_table(const gemm_job *job)
 {
     const gc_path_query *query = &job->paths.query;
     const bool in_table = cmd_is_table(job->call);
-    CMD_REMARK(job->call,
-               "%s is a library's %s time. The other times are lower bounds at the %s peak of "
-               "the %s engine, with the %s accumulator and the "
-               "rated clock. The floor ignores tiles; %s pays for padding and idle SMs.%s",
-               in_table ? "'About'" : "predicted_us", gc_timing_name(job->targets->timing),
-               query->path.sparse ? "2:4 sparse" : "dense",
-               query->has_engine ? gc_engine_name(query->path.engine) : "fastest",
-               query->has_accumulator ? gc_dtype_name(query->path.accumulator) : "widest",
-               in_table ? "'with tile'" : "quantized_us",
-               job->choices.forced.tile.m ? ""
-                                          : " A tile is chosen for each shape; --tile fixes one.");
+    CMD_REMARK(
+        job->call,
+        "%s is a library's %s time. The other times are lower bounds at the %s peak of "
+        "the %s engine, with the %s accumulator and the "
+        "rated clock. The floor ignores tiles; %s pays for padding and idle SMs.%s",
+        in_table ? "'About'" : "predicted_us", gc_timing_name(job->targets->timing),
+        query->path.sparse ? "2:4 sparse" : "dense",
+        query->has_engine ? gc_engine_name(query->path.engine) : "fastest",
+        query->has_accumulator ? gc_dtype_name(query->path.accumulator) : "widest",
+        in_table ? "'with tile'" : "quantized_us",
+        job->choices.forced.k ? " A tile's own time, tile_us, is an estimate, and decides its rank."
+        : job->choices.forced.tile.m ? ""
+                                     : " A tile is chosen for each shape; --tile fixes one.");
 }

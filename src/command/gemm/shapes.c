@@ -27,6 +27,7 @@ typedef struct {
     /* With --grouped, the rows since the last total */
     gc_shapes_row group;
     gc_buffer group_gpu, group_rows;
+    int64_t first_unread_line, first_untyped_line; /* or 0 */
 } shapes_run;
 
 static gc_status answer_on_each(shapes_run *run, gc_shapes_row row, int64_t line, gc_error *error)
@@ -104,6 +105,10 @@ static gc_status answer_row(shapes_run *run, gc_error *error)
     if (!cmd_listing_take(&run->listing))
         return GC_OK;
     GC_TRY(gc_shapes_read_row(&run->file, &row, error));
+    if (row.has_unread_setting && !run->first_unread_line)
+        run->first_unread_line = gc_shapes_line(&run->file);
+    if (!run->file.table && !row.has_dtype && !run->first_untyped_line)
+        run->first_untyped_line = gc_shapes_line(&run->file);
     if (run->file.allows_empty)
         GC_TRY(gc_shapes_locate(&run->file, join_group(run, &row, error), error));
     return gc_shapes_locate(&run->file, answer_on_each(run, row, gc_shapes_line(&run->file), error),
@@ -148,6 +153,17 @@ static gc_status stream_shapes(shapes_run *run, gc_error *error)
     }
     if (!file->table)
         remark_on_log(job->call, &file->log);
+    if (run->first_untyped_line && job->assumes_dtype)
+        CMD_NOTE(job->call,
+                 "line %" PRId64
+                 " is the first that names no type, so bf16 is assumed; --dtype gives another",
+                 run->first_untyped_line);
+    if (run->first_unread_line)
+        CMD_NOTE(job->call,
+                 "line %" PRId64
+                 " is the first with a setting that is not read: sparsity, an engine or an "
+                 "accumulator (give --sparse, --engine or --acc), or a wide or added C",
+                 run->first_unread_line);
     return cmd_listing_finish(&run->listing, error);
 }
 

@@ -36,7 +36,7 @@ static gc_status read_sizes(gemm_sweep *sweep, const char *text, gc_error *error
         return GC_FAIL(error, GC_ERR_INPUT, "'%.60s' is not MxNxK, such as 4096x4096x1024", text);
     for (sweep_axis axis = AXIS_M; axis < AXIS_COUNT; axis++) {
         const cmd_number_rule rule = {gemm_axis_names[axis],
-                                      axis == AXIS_M && is_grouped(sweep) ? CMD_SIZE : CMD_WHOLE,
+                                      axis == AXIS_M && is_grouped(sweep) ? CMD_SIZE : CMD_COUNT,
                                       (double)GC_LARGEST_GEMM_SIZE};
         GC_TRY(cmd_parse_sweep(parts[axis], rule, arena, &sweep->axes[axis], error));
     }

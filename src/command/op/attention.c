@@ -81,10 +81,11 @@ const cmd_command cmd_op_attention_command = {
         "kernel. Each option may be a list or a range, and every combination gets a row.",
         "Warm timings (graph, eager and sustained) include the few microseconds in which a serving "
         "engine writes the new keys."),
-    .examples = CMD_TEXTS(
-        "op attention h100-sxm --heads 32 --kv-heads 8 --head-dim 128 --q-len 8K --causal",
-        "op attention h100-sxm b200 --batch 64 --heads 32 --kv-heads 8 --head-dim 128 --q-len 1 "
-        "--kv-len 1K:64K:x2 --plot"),
+    .examples = CMD_TEXTS("op attention h100-sxm --heads 32 --kv-heads 8 --head-dim 128 \\\n      "
+                          "--q-len 8K --causal",
+                          "op attention h100-sxm b200 --batch 64 --heads 32 --kv-heads 8 \\\n      "
+                          "--head-dim 128 --q-len 1 "
+                          "--kv-len 1K:64K:x2 --plot"),
     .options = CMD_OPTIONS(
         {OPTION_BATCH, "sequences (default 1)"}, {OPTION_HEADS, NULL}, {OPTION_KV_HEADS, NULL},
         {OPTION_Q_LEN, NULL}, {OPTION_KV_LEN, NULL}, {OPTION_HEAD_DIM, NULL}, {OPTION_CAUSAL, NULL},

@@ -42,10 +42,11 @@ static gc_status build(op_case *each, const gc_gpu *gpu, gc_error *error)
         return GC_FAIL(error, GC_ERR_INPUT,
                        "a collective needs 2 or more gpus; give their number, or name a system");
     if (gc_needs_network(gpu, gpus) && !gc_gpu_knows(gpu, GC_FIELD_NETWORK_GBIT_S))
-        return GC_FAIL(error, GC_ERR_UNKNOWN,
-                       "%.0f of %s need several machines, whose network is not known; name a "
-                       "system such as dgx-h100, or --set network_gbit_s",
-                       gpus, gc_gpu_title(gpu));
+        return GC_FAIL(
+            error, GC_ERR_UNKNOWN,
+            "%.0f of %s need several machines, whose network is not known; name a "
+            "system such as dgx-h100, or --set network_gbit_s, the sum of a machine's adapters",
+            gpus, gc_gpu_title(gpu));
     each->math = GC_FP32;
     each->op = (gc_op){GC_OP_COLLECTIVE,
                        .collective = {(gc_collective_op)op, .bytes = values[BYTES].number}};
@@ -67,9 +68,9 @@ const cmd_command cmd_op_collective_command = {
                   "across the network where --gpus is more than one machine has. The floor is the "
                   "time of the least bytes on the slowest link. Each option may be a list or a "
                   "range, and every combination gets a row."),
-    .examples = CMD_TEXTS(
-        "op collective h100-sxm --op all_reduce --gpus 8 --bytes 64M",
-        "op collective dgx-b200 --op all_reduce --bytes 1K:1G:x4 --library nccl,vllm --plot"),
+    .examples = CMD_TEXTS("op collective h100-sxm --op all_reduce --gpus 8 --bytes 64M",
+                          "op collective dgx-b200 --op all_reduce --bytes 1K:1G:x4 \\\n      "
+                          "--library nccl,vllm --plot"),
     .options = CMD_OPTIONS({OPTION_OP, "all_reduce, all_gather, reduce_scatter, all_to_all, or "
                                        "send (from the first GPU to the last)"},
                            {OPTION_GPUS, "that take part (default: all of a system's; 2 for send)"},

@@ -61,10 +61,11 @@ const cmd_command cmd_op_conv_command = {
     .paragraphs = CMD_TEXTS("Predicts the time that cuDNN takes for a convolution with square "
                             "filters, on tensors whose channels come last. Each option may be a "
                             "list or a range, and every combination gets a row."),
-    .examples = CMD_TEXTS(
-        "op conv h100-sxm --batch 32 --channels 256 --height 56 --filters 256 --size 3 --pad 1",
-        "op conv l40s --batch 1:256:x2 --channels 64 --height 112 --filters 64 --size 3 --pass "
-        "forward,backward --plot"),
+    .examples = CMD_TEXTS("op conv h100-sxm --batch 32 --channels 256 --height 56 \\\n      "
+                          "--filters 256 --size 3 --pad 1",
+                          "op conv l40s --batch 1:256:x2 --channels 64 --height 112 \\\n      "
+                          "--filters 64 --size 3 --pass "
+                          "forward,backward --plot"),
     .options = CMD_OPTIONS({OPTION_BATCH, "images (default 1)"}, {OPTION_CHANNELS, NULL},
                            {OPTION_HEIGHT, NULL}, {OPTION_WIDTH, NULL}, {OPTION_FILTERS, NULL},
                            {OPTION_SIZE, NULL}, {OPTION_STRIDE, NULL}, {OPTION_PAD, NULL},

@@ -39,9 +39,9 @@ const cmd_command cmd_op_elementwise_command = {
     .paragraphs =
         CMD_TEXTS("Predicts the time of one of PyTorch's kernels that stream a tensor through the "
                   "GPU. Each option may be a list or a range, and every combination gets a row."),
-    .examples = CMD_TEXTS(
-        "op elementwise h100-sxm --op rms-norm --rows 8192 --cols 4096",
-        "op elementwise h100-sxm --op add,softmax,transpose --rows 16:64K:x4 --cols 4096 --plot"),
+    .examples = CMD_TEXTS("op elementwise h100-sxm --op rms-norm --rows 8192 --cols 4096",
+                          "op elementwise h100-sxm --op add,softmax,transpose \\\n      --rows "
+                          "16:64K:x4 --cols 4096 --plot"),
     .options = CMD_OPTIONS({OPTION_OP,
                             "add or mul (of two tensors), scale, copy, relu, gelu, silu, swiglu, "
                             "transpose; or of each row: sum, softmax, layer-norm or rms-norm"},

@@ -95,19 +95,19 @@ OP_KIND_FUNCTIONS(op_moe)
 const cmd_command cmd_op_moe_command = {
     .name = "op moe",
     .summary = "the time of a layer of experts, on one GPU's share",
-    .usage =
-        CMD_TEXTS("GPU... --tokens N --hidden N --expert-size N --experts N --experts-per-token N",
-                  "[GPU...] --shapes FILE"),
+    .usage = CMD_TEXTS("GPU... --tokens N --hidden N --expert-size N\n           --experts N "
+                       "--experts-per-token N",
+                       "[GPU...] --shapes FILE"),
     .paragraphs =
         CMD_TEXTS("Predicts the time of a fused layer of gated experts on the busiest GPU: sorting "
                   "the tokens, three products for each expert, and the weighted sum. The router, "
                   "shared experts and all communication are left out; op collective has the last. "
                   "Each option may be a list or a range, and every combination gets a row."),
-    .examples =
-        CMD_TEXTS("op moe h100-sxm --tokens 256 --hidden 4096 --expert-size 14336 --experts 8 "
-                  "--experts-per-token 2",
-                  "op moe b200 --tokens 1:16K:x2 --hidden 7168 --expert-size 2048 --experts 256 "
-                  "--experts-per-token 8 --ep 8 --weight-dtype fp8,nvfp4 --plot"),
+    .examples = CMD_TEXTS(
+        "op moe h100-sxm --tokens 256 --hidden 4096 --expert-size 14336 \\\n      --experts 8 "
+        "--experts-per-token 2",
+        "op moe b200 --tokens 1:16K:x2 --hidden 7168 --expert-size 2048 \\\n      --experts 256 "
+        "--experts-per-token 8 --ep 8 \\\n      --weight-dtype fp8,nvfp4 --plot"),
     .options = CMD_OPTIONS(
         {OPTION_TOKENS, NULL}, {OPTION_HIDDEN, NULL}, {OPTION_EXPERT_SIZE, NULL},
         {OPTION_EXPERTS, NULL}, {OPTION_EXPERTS_PER_TOKEN, NULL},

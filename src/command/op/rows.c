@@ -75,7 +75,10 @@ static void explain(cmd_call *call, const op_kind *kind, const gc_target *target
         cmd_explain_step(call, step->name, "%s %s", gc_number_format(step->value, 3).text,
                          step->words);
     GC_SCOPED_BUFFER(basis);
-    cmd_describe_basis(target, time->kernels, target->tuning.band_pct[time->kernels], &basis);
+    if (time->is_untimed)
+        gc_buffer_add_text(&basis, "no timings of such a case; a rough estimate");
+    else
+        cmd_describe_basis(target, time->kernels, target->tuning.band_pct[time->kernels], &basis);
     cmd_explain_step(call, "predicted", "%s us as %s, based on %s",
                      text_rounded(time->time_us, 1).text, cmd_timing_text(target->timing),
                      gc_buffer_text(&basis));
@@ -95,7 +98,7 @@ void op_fill_cells(cmd_call *call, const op_kind *kind, const op_case *each,
     }
     const row_cell answers[GC_COUNT(results)] = {
         cell_real(time->time_us),
-        cell_real(target->tuning.band_pct[time->kernels]),
+        cell_real(time->is_untimed ? NAN : target->tuning.band_pct[time->kernels]),
         cell_real(time->floor_us),
         cell_text(gc_op_bound_name(time->bound)),
         cell_real(time->flops > 0 ? time->flops / time->time_us / (GC_TERA / GC_US_PER_S) : NAN),
@@ -105,12 +108,15 @@ void op_fill_cells(cmd_call *call, const op_kind *kind, const op_case *each,
         cell_real(time->flops / time->bytes),
         cell_text(gc_kernels_name(time->kernels)),
         cell_text(gc_timing_name(target->timing)),
-        cell_text(gc_basis_name(target->tuning.basis[time->kernels])),
+        cell_text(gc_basis_name(time->is_untimed ? GC_BASIS_GENERIC
+                                                 : target->tuning.basis[time->kernels])),
         cell_text(gc_grade_name(target->roofline.evidence)),
     };
     for (size_t i = 0; i < GC_COUNT(results); i++)
         if (is_shown(kind, &results[i]))
             *cells++ = answers[i];
+    if (time->bytes > gc_gpu_number(target->gpu, GC_FIELD_MEMORY_GIB) * GC_KIBI * GC_KIBI * GC_KIBI)
+        CMD_NOTE(call, "some of these tensors would not fit in the memory of %s", target->gpu->id);
     if (cmd_explain_next(call))
         explain(call, kind, target, time);
 }

@@ -115,7 +115,11 @@ static gc_status read_cublaslt(gc_shapes_log *log, const char *line, bool *has_r
                             strstr(line, "FAST_TF32"),
                             has(word_after(line, "epilogue=", " ]"), "BIAS"),
                             NAN};
-    return take_call(log, call, has_row, error);
+    GC_TRY(take_call(log, call, has_row, error));
+    log->row.has_unread_setting =
+        strstr(line, "=COMPUTE_16F") || number_in(word_after(line, " beta=", " ")) > 0 ||
+        (has(described(line, result, "type="), "32F") && !has(call.type, "32F"));
+    return GC_OK;
 }
 
 static gc_span option_of(const char *line, const char *name, const char *other_name)
@@ -243,6 +247,8 @@ static gc_status start_autotune(gc_shapes_log *log, const char *call, gc_error *
     if (b[counts[1] - 2] != log->row.shape.k)
         return GC_FAIL(error, GC_ERR_INPUT, "the operands' inner sizes differ");
     gc_buffer_add_text(&log->header, call);
+    log->row.has_dtype = has(name, "int_mm") || has(name, "scaled_mm");
+    log->row.dtype = has(name, "int_mm") ? GC_INT8 : GC_FP8;
     return GC_OK;
 }
 
@@ -269,14 +275,18 @@ static gc_status read_autotune(gc_shapes_log *log, const char *line, bool *has_r
     const gc_span type = word_after(line, "dtypes: torch.", " ,");
     if (type.size)
         GC_TRY(gc_shapes_row_set_type(&log->row, type, false, error));
-    if (unit) {
+    if (line && strstr(line, "ALLOW_TF32=True") && log->row.dtype == GC_FP32)
+        log->row.dtype = GC_TF32;
+    if (unit && isnan(log->row.time_us)) {
         const char *start = unit;
         while (start > line && start[-1] != ' ')
             start--;
         const double time_ms = number_in((gc_span){start, (size_t)(unit - start)});
         log->row.time_us = time_ms > 0 ? time_ms * GC_US_PER_MS : NAN;
     }
-    *has_row = !line || unit || starts;
+    /* Only Triton's lines tell whether fp32 means tf32, and a library's may come first. */
+    const bool waits = unit && log->row.dtype == GC_FP32 && !strstr(line, "ALLOW_TF32");
+    *has_row = !line || (unit && !waits) || starts;
     log->repeats_line = starts;
     log->header.size = *has_row ? 0 : log->header.size;
     return GC_OK;

@@ -1,7 +1,19 @@
 /* How each kind of log is told from the others, and read. */
 #pragma once
 
-#include "op/gemm/shapes_log.h"
+#include "op/gemm/shapes_row.h"
+
+/* Starts zeroed. */
+typedef struct {
+    const struct gc_log_format *format; /* NULL unless it is open */
+    gc_text_reader text;
+    gc_buffer current;
+    gc_buffer header; /* the line that the next ones belong to, where a product takes several */
+    bool repeats_line;
+    gc_shapes_row row;
+    int64_t line;
+    int64_t skipped; /* products of a kind that cannot be read */
+} gc_shapes_log;
 
 typedef struct gc_log_format {
     const char *name;

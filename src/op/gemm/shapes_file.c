@@ -134,6 +134,12 @@ static gc_status read_groups(gc_shapes_file *file, gc_gemm_shape *shape, gc_erro
     return file->groups.failed ? GC_FAIL_MEMORY(error) : GC_OK;
 }
 
+static bool cell_has(gc_csv_table *table, const char *heading, const char *text)
+{
+    const size_t column = gc_csv_column_named(table, heading);
+    return column != GC_CSV_ABSENT && strstr(gc_csv_column_text(table, column), text);
+}
+
 /* CUTLASS describes an operand as in f16:column, and gives its time in milliseconds. */
 static gc_status read_borrowed(gc_shapes_file *file, gc_shapes_row *row, gc_error *error)
 {
@@ -149,12 +155,11 @@ static gc_status read_borrowed(gc_shapes_file *file, gc_shapes_row *row, gc_erro
     if (file->borrowed[GC_BORROWED_A] == GC_CSV_ABSENT)
         return GC_OK;
     const char *a = gc_csv_column_text(file->table, file->borrowed[GC_BORROWED_A]);
-    const size_t operation = gc_csv_column_named(file->table, "op_class");
-    GC_TRY(gc_shapes_row_set_type(
-        row, (gc_span){a, strcspn(a, ":")},
-        operation != GC_CSV_ABSENT &&
-            strcmp(gc_csv_column_text(file->table, operation), "tensorop") == 0,
-        error));
+    const bool on_tensor_cores = cell_has(file->table, "op_class", "tensorop");
+    GC_TRY(gc_shapes_row_set_type(row, (gc_span){a, strcspn(a, ":")}, on_tensor_cores, error));
+    row->has_unread_setting = cell_has(file->table, "OperationKind", "spgemm") ||
+                              cell_has(file->table, "accum", "f16") ||
+                              (cell_has(file->table, "op_class", "simt") && row->dtype != GC_FP32);
     if (file->borrowed[GC_BORROWED_B] != GC_CSV_ABSENT)
         row->shape.layout = gc_layout_of(
             strstr(a, ":col"),

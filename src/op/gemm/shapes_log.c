@@ -65,6 +65,7 @@ void gc_shapes_log_read_row(const gc_shapes_log *log, gc_shapes_row *row)
     row->shape.layout = shape->layout == GC_LAYOUT_COUNT ? row->shape.layout : shape->layout;
     row->shape.has_bias |= shape->has_bias;
     row->has_dtype = log->row.has_dtype;
+    row->has_unread_setting = log->row.has_unread_setting;
     row->dtype = row->has_dtype ? log->row.dtype : row->dtype;
     row->time_us = log->row.time_us;
 }

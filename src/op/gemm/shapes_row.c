@@ -26,7 +26,10 @@ gc_status gc_shapes_row_set_type(gc_shapes_row *row, gc_span name, bool is_tf32,
     size_t i = 0;
     while (i < GC_COUNT(types) && strncmp(key.text, types[i].start, strlen(types[i].start)) != 0)
         i++;
-    if (i < GC_COUNT(types) && !strstr(text.text, "_c"))
+    const char *letter = name.size == 1 ? strchr("dsh", name.bytes[0]) : NULL;
+    if (letter)
+        row->dtype = *letter == 'd' ? GC_FP64 : *letter == 's' ? GC_FP32 : GC_FP16;
+    else if (i < GC_COUNT(types) && !strstr(text.text, "_c"))
         row->dtype = types[i].dtype;
     else
         GC_TRY(gc_dtype_parse(text.text, &row->dtype, error));

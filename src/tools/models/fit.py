@@ -16,7 +16,7 @@ KIN = ("hopper|sm100|sm103|sm107|sm110", "ada|sm120|sm121", "ga100|sm87", "volta
 CHIP = ("mac_*,dram_*,warm_*,*_fixed_us,power_ramp_us,burst_us,l2_*,load_*,step_*,last_*,split_*,"
         "part_*")
 # Of a GPU's own fit.
-FEW = {"gemm": "mac_energy_pj,dram_efficiency,warm_l2_share,*_fixed_us,half.math_efficiency",
+FEW = {"gemm": "dram_efficiency,warm_l2_share,*_fixed_us,half.math_efficiency",
        "attention": "flash2*.start_us,cudnn*.start_us",
        "conv": "conv.start_us,*grad.start_us"}
 LAUNCH = "host_launch_us,launch_hidden_share"
@@ -119,7 +119,9 @@ def gemm_stages(sets: list[TimingSet]) -> list[Stage]:
         untimed = ",*.*," + CHIP if not timed else "" if "fp64" in timed else ",fp32.*,align*"
         stages.append(Stage(own, LAUNCH + untimed, architecture))
     with_sharp = {each.gpu for each in sharp}
-    return (stages + own_stages(sharp, FEW["gemm"])
+    return (stages + own_stages([each for each in sharp if each.is_capped], FEW["gemm"])
+            + own_stages([each for each in sharp if not each.is_capped],
+                         FEW["gemm"] + ",mac_energy_pj")
             + own_stages([each for each in eager if each.gpu in with_sharp], LAUNCH)
             + own_stages([each for each in eager if each.gpu not in with_sharp],
                          LAUNCH + ",mac_energy_pj,dram_efficiency,fp32.math_efficiency"))

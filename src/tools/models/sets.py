@@ -23,6 +23,7 @@ class TimingSet:
     use: str
     gpu: str  # without a what-if
     architecture: str
+    is_capped: bool  # its tensor rate is cut, so it seldom reaches its power limit
 
     @functools.cached_property
     def rows(self) -> list[Row]:
@@ -67,8 +68,7 @@ class Program:
 
 def find_sets(program: Program, timings: pathlib.Path) -> list[TimingSet]:
     """Those of data/timing-sets.csv; own/ stands for the timings that come with the source."""
-    architectures = {row["gpu"]: row["architecture"]
-                     for row in read_rows(program.run("show", "all"))}
+    specs = {row["gpu"]: row for row in read_rows(program.run("show", "all"))}
     sets = []
     for line in read_rows((ROOT / "data/timing-sets.csv").read_text()):
         source, pattern = line["files"].split("/", 1)
@@ -80,6 +80,6 @@ def find_sets(program: Program, timings: pathlib.Path) -> list[TimingSet]:
             gpu = read_rows(path.read_text())[0]["gpu"].split("@")[0]
             name = {"public": path.stem, "own": "own." + path.stem.split(".", 1)[-1]}.get(
                 source, "first." + (path.stem if path.stem.startswith(gpu) else gpu))
-            sets.append(TimingSet(name, path, line["operator"], line["timing"],
-                                  line["use"], gpu, architectures[gpu]))
+            sets.append(TimingSet(name, path, line["operator"], line["timing"], line["use"], gpu,
+                                  specs[gpu]["architecture"], bool(specs[gpu]["fp32_acc_factor"])))
     return sets
