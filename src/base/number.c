@@ -128,7 +128,7 @@ enum { MOST_WHOLE_DIGITS = 19 };
 static size_t write_scaled(char *out, bool negative, uint64_t units, int decimals)
 {
     int count = decimals + 1;
-    while (count < MOST_WHOLE_DIGITS && units >= (uint64_t)powers_of_ten[count])
+    while (count < MOST_WHOLE_DIGITS && count > 0 && units >= (uint64_t)powers_of_ten[count])
         count++;
     const bool has_sign = negative && units;
     const size_t size = (size_t)count + has_sign + (decimals > 0);

@@ -110,17 +110,16 @@ static block_plan plan_blocks(const gc_attention *work, const gc_machine *machin
         plan = (block_plan){.rows = held > 64 ? 128 : 64, .step = 128, .splits = 1};
     if (is_engine)
         plan.rows = gc_smaller(128, round_up(held, 16));
+    const double wide_step = is_wide ? plan.step : 2 * plan.step;
     const double reach =
         work->is_causal
             ? gc_smaller(walked, span_of(work) + gc_smaller(held, plan.rows) / packed - 1)
             : walked;
     if (!is_backward && (kernels != GC_KERNELS_CUDNN || work->q_len == 1)) {
-        const double split_rows = is_engine ? plan.rows : 64;
-        const double split_step = is_engine ? plan.step : 2 * plan.step / (is_wide ? 2 : 1);
-        plan.splits = splits_of(units * gc_whole_parts(held, split_rows),
-                                gc_whole_parts(reach, split_step), machine->sms);
+        const block_plan split = is_engine ? plan : (block_plan){.rows = 64, .step = wide_step};
+        plan.splits = splits_of(units * gc_whole_parts(held, split.rows), gc_whole_parts(reach, split.step), machine->sms);
         if (plan.splits > 1)
-            plan = (block_plan){.rows = split_rows, .step = split_step, .splits = plan.splits};
+            plan = (block_plan){.rows = split.rows, .step = split.step, .splits = plan.splits};
     }
     plan.blocks = units * gc_whole_parts(held, plan.rows) * plan.splits;
     plan.longest_walk = round_up(reach / plan.splits, plan.step);

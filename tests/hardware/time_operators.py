@@ -4,6 +4,7 @@
 
 It needs PyTorch, and every column that the files in tests/fixtures/timings have. A time is the sum
 of a call's kernels from a cold cache, as the median of three calls on normal random data.
+Attention of under 20 us has come out up to 8 us longer here than in those files.
 """
 import csv
 import statistics
@@ -64,16 +65,22 @@ def elementwise(row):
 
 
 def kernel_us(call, flush):
-    """Summing a large buffer empties L2, and its kernel marks where the call begins."""
+    """Searching a large buffer empties L2, and its kernel marks where each call begins."""
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as trace:
-        flush.sum()
-        call()
+        for _ in range(3):
+            flush.amax()
+            call()
         torch.cuda.synchronize()
     kernels = sorted((event for event in trace.events()
                       if event.device_type == torch.autograd.DeviceType.CUDA),
                      key=lambda event: event.time_range.start)
-    mark = next(index for index, event in enumerate(kernels) if "reduce_kernel" in event.name)
-    return sum(event.time_range.elapsed_us() for event in kernels[mark + 1:])
+    calls = []
+    for event in kernels:
+        if "MaxNan" in event.name:
+            calls.append(0)
+        elif calls and not event.name.startswith("Memset"):
+            calls[-1] += event.time_range.elapsed_us()
+    return statistics.median(calls)
 
 
 def main(gpu):
@@ -84,8 +91,7 @@ def main(gpu):
     for row in rows:
         call = (attention if "heads" in row else conv if "filters" in row else elementwise)(row)
         call()
-        time_us = statistics.median(kernel_us(call, flush) for _ in range(3))
-        output.writerow(dict(row, gpu=gpu, time_us=f"{time_us:.2f}"))
+        output.writerow(dict(row, gpu=gpu, time_us=f"{kernel_us(call, flush):.2f}"))
 
 
 if __name__ == "__main__":

@@ -101,6 +101,7 @@ typedef struct {
     double most_macs; /* for each element of k, that a faster kernel could do */
     size_t count;     /* of the candidates that wait to be timed */
     double m[MOST_CANDIDATES], n[MOST_CANDIDATES], tiles[MOST_CANDIDATES], split[MOST_CANDIDATES];
+    double times_us[MOST_CANDIDATES];
 } kernel_search;
 
 IN_WIDE_REGISTERS static void time_candidates(kernel_search *search)
@@ -110,7 +111,7 @@ IN_WIDE_REGISTERS static void time_candidates(kernel_search *search)
     const size_t padded = (count + LANES - 1) / LANES * LANES;
     for (size_t i = count; i < padded; i++)
         search->m[i] = search->n[i] = search->tiles[i] = search->split[i] = 1;
-    double times_us[MOST_CANDIDATES];
+    double *times_us = search->times_us;
     for (size_t i = 0; i < padded; i++)
         times_us[i] = time_of(&rates, (tiling){search->m[i], search->n[i], search->tiles[i]},
                               search->split[i], 1)

@@ -67,7 +67,7 @@ static double product_us(const stepper *walk, const gc_pipe *pipe, const gc_llm_
 static double experts_us(const stepper *walk, const gc_pipe *pipe, const gc_llm_matrix *matrix)
 {
     const double *sizes = walk->model->sizes;
-    const gc_weight_format *format = format_of(walk, matrix);
+    const gc_llm_types *types = &walk->hardware->types;
     const gc_moe work = {.tokens = walk->step->tokens,
                          .hidden = sizes[GC_LLM_HIDDEN],
                          .expert_size = sizes[GC_LLM_EXPERT_SIZE],
@@ -77,7 +77,7 @@ static double experts_us(const stepper *walk, const gc_pipe *pipe, const gc_llm_
                          .ep = 1,
                          .matrices = 2 + sizes[GC_LLM_GATED],
                          .weights =
-                             format ? *format : gc_weight_format_of(walk->hardware->types.wide),
+                             gc_llm_is_quantized(types, matrix) ? types->weights : gc_weight_format_of(types->wide),
                          .routing = GC_ROUTING_UNIFORM};
     return op_us(walk, pipe, (gc_op){GC_OP_MOE, .moe = work}) * matrix->outputs * matrix->inputs /
            (work.matrices * work.hidden * work.expert_size / work.tp);
