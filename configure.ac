@@ -29,9 +29,10 @@ AC_CHECK_HEADER([gsl/gsl_rng.h], [], [AC_MSG_ERROR([GSL is needed (Debian: libgs
 AC_CHECK_HEADER([gumbo.h], [], [AC_MSG_ERROR([Gumbo is needed (Debian: libgumbo-dev)])])
 AC_CHECK_HEADER([expat.h], [], [AC_MSG_ERROR([Expat is needed (Debian: libexpat1-dev)])])
 AC_CHECK_HEADER([minizip/unzip.h], [], [AC_MSG_ERROR([minizip is needed (Debian: libminizip-dev)])])
+AC_CHECK_HEADER([yajl/yajl_parse.h], [], [AC_MSG_ERROR([YAJL is needed (Debian: libyajl-dev)])])
 dnl The library itself is loaded only when a workbook is written.
 AC_CHECK_HEADER([xlsxwriter.h], [], [AC_MSG_ERROR([libxlsxwriter is needed (Debian: libxlsxwriter-dev)])])
-AC_SUBST([LARGE_LIBS], ['-lgsl -lgslcblas -lunistring -lgumbo -lexpat -lminizip -lz'])
+AC_SUBST([LARGE_LIBS], ['-lgsl -lgslcblas -lunistring -lgumbo -lexpat -lminizip -lyajl -lz'])
 AC_OPENMP
 
 dnl Loading these takes as long as a whole query, so the program links their archives if it can.
@@ -40,7 +41,7 @@ AC_ARG_ENABLE([quick-start],
 AC_SUBST([PROGRAM_LIBS], [$LARGE_LIBS])
 AS_IF([test "$enable_quick_start" != no], [
   archives='-l:libgsl.a -l:libgslcblas.a -l:libunistring.a'
-  archives="$archives -l:libgumbo.a -l:libexpat.a -l:libminizip.a -l:libz.a"
+  archives="$archives -l:libgumbo.a -l:libexpat.a -l:libminizip.a -l:libyajl_s.a -l:libz.a"
   AS_IF([test "$GCC" = yes && ! $CC --version | grep -q clang], [archives="$archives -l:libgomp.a"])
   shared_libs=$LIBS
   LIBS="$archives $LIBS"

@@ -144,8 +144,8 @@ void gc_conv_time(const gc_conv *work, const gc_conditions *conditions, gc_op_ti
     const double read_bytes = bytes.seen_input + bytes.filters + (is_backward ? bytes.output : 0);
     const double written_bytes = is_backward ? bytes.input + bytes.filters : bytes.output;
     gc_op_time_start(time, conditions->machine,
-                     (is_backward ? 4 : 2) * outputs * taps_of(work) * (double)work->channels /
-                         (double)work->groups,
+                     (is_backward && !work->is_first_layer ? 4 : 2) * outputs * taps_of(work) *
+                         (double)work->channels / (double)work->groups,
                      read_bytes + written_bytes);
     if (work->groups > 1 && work->groups == work->channels) {
         /* A larger filter fits the registers worse, so each of its taps costs more. */
@@ -160,8 +160,11 @@ void gc_conv_time(const gc_conv *work, const gc_conditions *conditions, gc_op_ti
         gc_stream_time(&stream, conditions, time);
         return;
     }
-    double device_us = product_us(work, conditions, is_backward ? PRODUCT_DGRAD : PRODUCT_FORWARD,
-                                  &time->choices[0], time);
+    double device_us =
+        is_backward && work->is_first_layer
+            ? 0
+            : product_us(work, conditions, is_backward ? PRODUCT_DGRAD : PRODUCT_FORWARD,
+                         &time->choices[0], time);
     if (is_backward)
         device_us += product_us(work, conditions, PRODUCT_WGRAD, &time->choices[1], time);
     gc_op_time_finish(time, conditions, device_us);

@@ -5,7 +5,8 @@
 
 typedef struct {
     int64_t batch, channels, height, width, filters, size, stride, pad, groups;
-    gc_pass pass; /* backward is the gradients of both the input and the filters */
+    gc_pass pass;        /* backward is the gradients of both the input and the filters */
+    bool is_first_layer; /* whose input needs no gradient */
 } gc_conv;
 
 gc_status gc_conv_check(const gc_conv *work, gc_error *error);

@@ -23,6 +23,7 @@ typedef struct {
     gc_buffer label;
     plot_stroke stroke;
     size_t hue;       /* series that belong together share one */
+    double weight;    /* of dots: a share of some whole that their area shows, or 0 */
     gc_buffer points; /* plot_point */
     gc_buffer marks;  /* plot_mark */
 } plot_series;

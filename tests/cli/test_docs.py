@@ -52,6 +52,7 @@ class DocsTest(CliTest):
             self.write(f"{part}.npy", npy.dump([[1, 2], [3, 4]]))
         self.write("captured.txt", "# gpu: ada\n# input: fp16\n# k: 1\n3c00 3c00 0 3f800000\n")
         self.write("d.npy", npy.dump([[7, 10], [15, 22]]))
+        self.write("trace.json.gz", (FIXTURES / "traces/whole.gemma-prefill.json.gz").read_bytes())
         self.write("products.csv", PRODUCTS)
         header, *times = (FIXTURES / "timings/gemm.h200-sxm.later.csv").read_text().splitlines(True)
         self.write("h200.csv", header + "".join([row for row in times if ",bf16," in row][:300]))

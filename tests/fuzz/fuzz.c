@@ -31,6 +31,7 @@ static const char *const targets[][2] = {
     {"profile", "profile in --explain --plot"},
     {"shapes", "gemm t4 --shapes in --format markdown"},
     {"specs", "compare h100-sxm mine --specs in"},
+    {"trace", "trace in --by shape --on t4 --gpu h100-sxm"},
     {"vectors", "mma verify in"},
 };
 

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { FEW_DOTS = 40 };
+enum { WHOLE_RADIUS_PX = 36, FEW_DOTS = 40 };
 
 typedef struct {
     svg_canvas *canvas;
@@ -130,9 +130,14 @@ static void write_points(svg_panel *panel, const plot_series *series)
 }
 
 static void write_sign(gc_buffer *out, const plot_series *series, const plot_mark *mark,
-                       plot_point at)
+                       plot_point at, double weight)
 {
-    if (mark->is_kernel)
+    if (weight > 0)
+        gc_buffer_printf(out,
+                         "<circle class=\"hue%zu\" fill=\"currentColor\" fill-opacity=\"0.35\" "
+                         "cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\"/>\n",
+                         series->hue % SVG_HUES, at.x, at.y, WHOLE_RADIUS_PX * sqrt(weight));
+    else if (mark->is_kernel)
         gc_buffer_printf(
             out,
             "<path class=\"hue%zu\" fill=\"currentColor\" d=\"M%.1f %.1fl6 6l-6 6l-6 -6z\"/>\n",
@@ -148,7 +153,7 @@ static void write_signs(svg_panel *panel, const plot_series *series)
 {
     for (size_t i = 0; i < GC_ITEM_COUNT(series->marks, plot_mark); i++) {
         const plot_mark *mark = &GC_ITEMS(series->marks, plot_mark)[i];
-        write_sign(&panel->canvas->body, series, mark, pixel_of(panel, mark->at));
+        write_sign(&panel->canvas->body, series, mark, pixel_of(panel, mark->at), series->weight);
         svg_room_take_sign(&panel->room, pixel_of(panel, mark->at), 4);
     }
 }
@@ -262,8 +267,8 @@ static void write_legend_entry(svg_canvas *canvas, plot_series *series)
                      series->stroke == PLOT_DOTS ? "M%.0f %.0fh0\"/>\n"
                                                  : "M%.0f %.0fm-14 0h28\"/>\n",
                      middle.x, middle.y);
-    if (series->marks.size)
-        write_sign(&canvas->body, series, GC_ITEMS(series->marks, plot_mark), middle);
+    if (series->marks.size && !(series->weight > 0))
+        write_sign(&canvas->body, series, GC_ITEMS(series->marks, plot_mark), middle, 0);
     canvas->bottom += 1;
     svg_write_paragraph(canvas, middle.x + 22, canvas->font, gc_buffer_text(&series->label));
 }
