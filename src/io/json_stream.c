@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -122,7 +123,8 @@ static gc_status parse_file(gzFile file, double file_bytes, gc_listener listener
     int fault;
     const char *why = gzerror(file, &fault);
     if (fault == Z_ERRNO)
-        return GC_FAIL(json->error, GC_ERR_IO, "cannot read: %m");
+        return GC_FAIL(json->error, GC_ERR_IO, "cannot read: %m%s",
+                       errno == EISDIR ? "; name the files in it" : "");
     if (fault != Z_OK && fault != Z_BUF_ERROR)
         return GC_FAIL(json->error, GC_ERR_INPUT, "the gzip data is damaged: %s",
                        strrchr(why, ':') ? strrchr(why, ':') + 2 : why);

@@ -27,6 +27,10 @@ class TraceTest(CliTest):
             rows = self.rows("trace", WHOLE, "--by", view, "--on", "h100-sxm")
             for column in "time_us", "projected_us":
                 self.assertAlmostEqual(sum(float(row[column]) for row in rows), total_us, 2)
+            # The products of four layers and the head, for 4096 tokens, are nearly all the work.
+            weights = 4 * 2048 * (2 * 2048 + 2 * 256 + 3 * 16384) + 2048 * 256000
+            self.assertAlmostEqual(sum(float(row["flops"] or 0) for row in rows)
+                                   / (2 * 4096 * weights), 1, delta=0.02)
 
     def test_models_that_no_fit_saw(self):
         totals = {(row["model"], row["gpu"]): float(row["time_us"])
@@ -193,3 +197,30 @@ class TraceTest(CliTest):
         self.run_cli("trace - --svg p.svg", input=trace.text())
         for radius in 36 * 0.9 ** 0.5, 36 * 0.1 ** 0.5:
             self.assertIn(f'r="{radius:.1f}"', (self.folder / "p.svg").read_text())
+
+    def test_a_collective_that_computing_hides_costs_nothing(self):
+        for gap_us, cause in (-180, ""), (0, "communication that no computing hides"):
+            trace = product(time_us=180).call("x", kernel="ncclDevKernel", gap_us=gap_us)
+            row, = self.answer(trace, "--by total --on h100-sxm@sms=66")
+            self.assert_cells(row, cause=cause)
+            self.assertAlmostEqual(float(row["projected_us"]) - float(row["projected_wall_us"]),
+                                   100 if gap_us else 0, delta=0.01)
+
+    def test_what_a_trace_does_not_tell_is_not_modelled(self):
+        across = {"Collective name": "allreduce", "In msg nelems": 9, "dtype": "Float",
+                  "Group size": 64}
+        old = Trace().call("aten::cudnn_convolution", tensor(1, 8, 9, 9), tensor(8, 8, 3, 3))
+        del old.events[0]["args"]["Concrete Inputs"]
+        for trace in old, Trace().call("x", kernel="ncclDevKernel", **across):
+            self.assert_cells(*self.answer(trace), modelled_pct=0)
+        self.assert_cells(*self.answer(trace, "--gpu dgx-h100"), modelled_pct=100,
+                          operator="nccl:allreduce")
+
+    def test_a_crippled_type_gives_way_to_fp32(self):
+        # 137 GFLOP at a P40's 11.8 TFLOPS; its fp16 has a 64th of that.
+        self.assertLess(float(self.answer(product(time_us=180), "--on p40")[0]["projected_us"]),
+                        3 * 11680)
+
+    def test_each_gpu_of_a_file_idles_while_another_works(self):
+        trace = Trace().call("lost", time_us=0).call("a", gap_us=999).call("b", device=1)
+        self.assert_cells(*self.answer(trace, "--by total"), time_us=200, idle_us=200)

@@ -48,9 +48,11 @@ static gc_status recognise(cmd_call *call, const gc_trace *trace, const char *fi
                  gc_gpu_number(*gpu, GC_FIELD_SMS), file, sms);
     if (*gpu)
         return GC_OK;
-    gc_error_set(error, "%s names %s%.100s%s; give one with --gpu", file,
-                 device ? "the unknown GPU '" : "no GPU", device ? device->name : "",
-                 device ? "'" : "");
+    if (device)
+        gc_error_prepend(error, "the GPU of %s: ", file);
+    else
+        gc_error_set(error, "%s names no GPU", file);
+    gc_error_append(error, ". Name it with --gpu");
     if (cmd_value(call, OPTION_ON))
         return GC_ERR_NOT_FOUND;
     CMD_NOTE(call, "%s for floors and expected times", error->message);
@@ -86,8 +88,9 @@ static int by_merit(const void *left, const void *right, void *context)
     const size_t b = *(const size_t *)right;
     const double costs[] = {fmin(trace_cost(job, total, a), INFINITY),
                             fmin(trace_cost(job, total, b), INFINITY)};
-    const double lead = costs[0] != costs[1] ? costs[0] - costs[1]
-                                             : total->projected_us[a] - total->projected_us[b];
+    const double lead = costs[0] != costs[1]
+                            ? costs[0] - costs[1]
+                            : total->projected[a].time_us - total->projected[b].time_us;
     return lead != 0 ? (lead > 0) - (lead < 0) : (a > b) - (a < b);
 }
 

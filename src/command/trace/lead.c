@@ -16,15 +16,17 @@ static gc_number_text in_ms(double time_us)
 static void write_sentence(const trace_job *job, gc_buffer *out)
 {
     const gc_trace_sum *total = trace_total(job);
-    const size_t files = gc_key_table_count(&job->tally.sums[GC_BY_FILE]);
-    if (files > 1)
-        gc_buffer_printf(out, "Summed over %zu files, the GPUs", files);
+    if (job->tally.device_count > 1)
+        gc_buffer_printf(out, "Together, the %.0f GPUs", job->tally.device_count);
     else
         gc_buffer_printf(out, "The %s", job->source ? job->source->gpu->id : "GPU");
     gc_buffer_printf(
         out, " worked for %s ms and idled for %s ms (%.0f%% of the run).",
         in_ms(total->time_us).text, in_ms(total->idle_us).text,
         total->idle_us > 0 ? gc_share_pct(total->idle_us, total->idle_us + total->busy_us) : 0);
+    if (total->time_us > 1.02 * total->busy_us)
+        gc_buffer_printf(out, " Streams overlapped for %s ms of that work.",
+                         in_ms(total->time_us - total->busy_us).text);
     if (total->modelled_us > total->time_us / 2)
         gc_buffer_printf(out,
                          " The work ran at %.0f%% of the peak and %.0f%% of the roof; %s ms was "
@@ -36,12 +38,15 @@ static void write_sentence(const trace_job *job, gc_buffer *out)
     if (!job->tally.target_count)
         return;
     const size_t best = job->ranking[0];
-    gc_buffer_printf(out, " On %s%s it would work for about %s ms.",
-                     job->tally.targets[best].gpu->id,
-                     job->tally.target_count == 1          ? ""
-                     : isnan(trace_cost(job, total, best)) ? ", the fastest,"
-                                                           : ", the cheapest,",
-                     in_ms(total->projected_us[best]).text);
+    gc_buffer_printf(
+        out, " On %s%s that would be about %s ms, and the whole run %.2f times as fast.",
+        job->tally.targets[best].gpu->id,
+        job->tally.target_count == 1          ? ""
+        : isnan(trace_cost(job, total, best)) ? ", the fastest,"
+                                              : ", the cheapest,",
+        in_ms(total->projected[best].time_us).text,
+        total->busy_us > 0 ? (total->busy_us + total->idle_us) / total->projected[best].wall_us
+                           : 1);
 }
 
 static void write_kinds(const trace_job *job, gc_buffer *out)
@@ -149,7 +154,18 @@ void trace_remark(const trace_job *job)
 {
     const gc_trace_sum *total = trace_total(job);
     const double unmodelled_pct = 100 - gc_share_pct(total->modelled_us, total->time_us);
-    if (!job->tally.has_shapes || job->tally.has_graphs)
+    const gc_key_table *kinds = &job->tally.sums[GC_BY_KIND];
+    for (size_t i = 0; i < gc_key_table_count(kinds); i++) {
+        const gc_trace_sum *sum = gc_key_table_at(kinds, i);
+        if (sum->kind == GC_WORK_COLLECTIVE && sum->covered_us < sum->time_us / 2)
+            CMD_CAVEAT(job->call,
+                       "Collectives keep their recorded time where their sizes or links are not "
+                       "known. For a run on several machines, name systems, as in --gpu dgx-h100.");
+    }
+    if (job->tally.view == GC_BY_KERNEL)
+        CMD_REMARK(job->call,
+                   "An operator's work and expected time stand with its longest kernel.");
+    if (unmodelled_pct >= 1 && (!job->tally.has_shapes || job->tally.has_graphs))
         CMD_CAVEAT(job->call,
                    "%s Record a better trace%s with: "
                    "torch.profiler.profile(activities=[ProfilerActivity.CPU, "
@@ -170,9 +186,7 @@ void trace_remark(const trace_job *job)
                    "%.0f%% of the time is projected by scaling alone: by the rate of products or "
                    "of memory, as its kernels' names suggest.",
                    unmodelled_pct);
-    CMD_REMARK(job->call,
-               "The host's time does not shrink on a faster GPU, so the %s ms of idling stay, and "
-               "may grow. Whether the run fits in memory is not checked.",
-               in_ms(total->idle_us).text);
+    CMD_REMARK(job->call, "The host's time does not shrink on a faster GPU, so idle time stays, "
+                          "and may grow. Whether the run fits in memory is not checked.");
     remark_on_types(job);
 }

@@ -60,11 +60,12 @@ const row_column trace_columns[TRACE_COLUMN_COUNT] = {
     {"bound", "what sets most of the floor: compute, memory or link", "bound",
      .role = ROLE_OPTIONAL},
     {"projected_us", "time_us on that GPU", "projected\nus", .decimals = 1},
-    {"speedup", "time_us over it", "speed-\nup", ROLE_DETAIL, 2, NULL},
+    {"speedup", "time_us over it", "kernels'\nspeedup", ROLE_DETAIL, 2, NULL},
     {"projected_wall_us",
-     "of a total or a file: from first kernel to last, with the same idle time", "with\nidle us",
-     ROLE_DETAIL, 1, NULL},
-    {"cost_per_1000_runs", "with --prices: of that time", "cost of\n1000", .decimals = 2},
+     "of a total or a file: from first kernel to last, with the same idle time; summed over its "
+     "GPUs",
+     "whole run\nus", .decimals = 1},
+    {"cost_per_1000_runs", "with --prices: of that time", "cost of\n1000 runs", .decimals = 2},
     {"modelled_pct", "the share of time_us that has an expected time", "model-\nled %",
      ROLE_OPTIONAL, 1, NULL},
     {"idle_us", "of a total or a file: the gaps between its first kernel and its last", "idle\nus",
@@ -79,10 +80,15 @@ const row_column trace_columns[TRACE_COLUMN_COUNT] = {
     {"gpu", "that ran them", .role = ROLE_OPTIONAL},
 };
 
+static double wall_us(const gc_trace_sum *sum, size_t target)
+{
+    return sum->busy_us > 0 ? sum->projected[target].wall_us : NAN;
+}
+
 double trace_cost(const trace_job *job, const gc_trace_sum *sum, size_t target)
 {
-    return 1000 * gc_price_of(&job->prices, job->tally.targets[target].gpu) *
-           gc_trace_projected_wall_us(sum, target) / GC_US_PER_S / GC_S_PER_HOUR;
+    return 1000 * gc_price_of(&job->prices, job->tally.targets[target].gpu) * wall_us(sum, target) /
+           GC_US_PER_S / GC_S_PER_HOUR;
 }
 
 static void fill_work(const gc_trace_sum *sum, row_cell *cells)
@@ -90,9 +96,8 @@ static void fill_work(const gc_trace_sum *sum, row_cell *cells)
     gc_op_bound bound = GC_OP_BOUND_COMPUTE;
     for (gc_op_bound other = 0; other <= GC_OP_BOUND_LINK; other++)
         bound = sum->bound_us[other] > sum->bound_us[bound] ? other : bound;
-    cells[COLUMN_MODELLED_PCT] =
-        cell_real(sum->shares_work ? NAN : gc_share_pct(sum->modelled_us, sum->time_us));
-    if (!(sum->expected_us > 0) || sum->shares_work)
+    cells[COLUMN_MODELLED_PCT] = cell_real(gc_share_pct(sum->covered_us, sum->time_us));
+    if (!(sum->expected_us > 0))
         return;
     cells[COLUMN_FLOPS] = cell_real(round(sum->flops));
     cells[COLUMN_BYTES] = cell_real(round(sum->bytes));
@@ -104,17 +109,34 @@ static void fill_work(const gc_trace_sum *sum, row_cell *cells)
     cells[COLUMN_TFLOPS] = cell_real(sum->flops / sum->modelled_us / (GC_TERA / GC_US_PER_S));
 }
 
-static void explain(cmd_call *call, const char *name, const gc_trace_sum *sum)
+static void explain(const trace_job *job, const char *name, const gc_trace_sum *sum)
 {
+    cmd_call *call = job->call;
     cmd_explain_heading(call, "%s", name);
-    if (!(sum->expected_us > 0) || sum->shares_work) {
+    if (job->tally.target_count) {
+        const gc_trace_gpu *best = &job->tally.targets[job->ranking[0]];
+        cmd_explain_step(
+            call, "projected",
+            "%s us on %s, each call scaled by its expected times; that GPU has %s times the "
+            "memory's rate, and %s times the peak in %s",
+            text_rounded(sum->projected[job->ranking[0]].time_us, 1).text, best->gpu->id,
+            text_rounded(best->lanes.dram_bytes_per_us / job->source->lanes.dram_bytes_per_us, 2)
+                .text,
+            text_rounded(gc_machine_flops_per_us(&best->machines[sum->dtype]) /
+                             gc_machine_flops_per_us(&job->source->machines[sum->dtype]),
+                         2)
+                .text,
+            gc_dtype_name(sum->dtype));
+    }
+    if (!(sum->expected_us > 0)) {
         cmd_explain_step(
             call, "expected",
-            "not known: it has no rule or no shapes, or shares its operator with other kernels");
+            "none: it has no rule or too few shapes, or is a lesser kernel of its operator");
         return;
     }
     cmd_explain_step(call, "floor",
-                     "the sum over its calls of max(FLOPs / peak, bytes / bandwidth), for %s GFLOP "
+                     "the sum over its calls of max(FLOPs / peak, bytes / the rate of memory or "
+                     "link), for %s GFLOP "
                      "and %s MB in all: %s us",
                      text_rounded(sum->flops / GC_GIGA, 1).text,
                      text_rounded(sum->bytes / GC_MEGA, 1).text,
@@ -164,13 +186,16 @@ static gc_status write_sum(trace_job *job, const gc_trace_sum *sum, const char *
     };
     fill_work(sum, cells);
     if (cmd_value(call, OPTION_EXPLAIN) && cmd_explain_next(call))
-        explain(call, name[0] ? name : key, sum);
+        explain(job, name[0] ? name : key, sum);
+    /* The lead has said the rest. */
+    if (view == GC_BY_TOTAL && job->tally.target_count && cmd_wants_prose(call))
+        memset(cells, 0, sizeof cells);
     for (size_t i = 0; i < job->tally.target_count; i++) {
         const size_t target = job->ranking[i];
         cells[COLUMN_ON] = cmd_gpu_cell(call, job->tally.targets[target].gpu);
-        cells[COLUMN_PROJECTED] = cell_real(sum->projected_us[target]);
-        cells[COLUMN_SPEEDUP] = cell_real(sum->time_us / sum->projected_us[target]);
-        cells[COLUMN_WALL] = cell_real(gc_trace_projected_wall_us(sum, target));
+        cells[COLUMN_PROJECTED] = cell_real(sum->projected[target].time_us);
+        cells[COLUMN_SPEEDUP] = cell_real(sum->time_us / sum->projected[target].time_us);
+        cells[COLUMN_WALL] = cell_real(wall_us(sum, target));
         cells[COLUMN_COST] = cell_real(trace_cost(job, sum, target));
         GC_TRY(cmd_row(call, cells, error));
     }

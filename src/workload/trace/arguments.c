@@ -145,6 +145,14 @@ size_t gc_inner_dim(const gc_argument *tensor)
 void gc_arguments_describe(const gc_arguments *arguments, gc_buffer *out)
 {
     const size_t start = out->size;
+    const gc_span *lines = arguments->lines;
+    if (lines[GC_SIGNATURE_COLLECTIVE].size) {
+        gc_buffer_printf(out, "%.0f in, %.0f out, %.0f ranks",
+                         gc_scalar_at(lines[GC_SIGNATURE_ELEMENTS_IN], 0, 0),
+                         gc_scalar_at(lines[GC_SIGNATURE_ELEMENTS_OUT], 0, 0),
+                         gc_scalar_at(lines[GC_SIGNATURE_RANKS], 0, 0));
+        return;
+    }
     for (const gc_argument *each = arguments->items; each < arguments->items + arguments->count;
          each++) {
         if (!each->rank && !(each->is_list && each->elements > 0))

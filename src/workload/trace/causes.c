@@ -16,8 +16,10 @@ static const struct {
      "These miss PyTorch's vectorized kernel; torch.compile fuses them."},
     {"pageable host memory", "Copy from pinned memory: pin_memory=True, and non_blocking=True."},
     {"waiting for other ranks", "Look for a slow rank with --by file, and for a slow link."},
-    {"slower than expected", "The cause is not known; see its kernels with --by kernel, or profile "
-                             "them with Nsight Compute."},
+    {"communication that no computing hides",
+     "Overlap it, as DDP's buckets and FSDP's prefetching do, or compute more for each exchange."},
+    {"slower than expected",
+     "The cause is not known; see its kernels with --by kernel, or in a kernel profiler."},
     {"many tiny launches", "Fuse them with torch.compile, or use a larger batch."},
     {"the host as the limit", "Use a larger batch or CUDA graphs, and avoid .item() and other "
                               "waits. The profiler slows the host too."},

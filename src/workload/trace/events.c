@@ -171,6 +171,9 @@ static gc_status keep_gpu_event(reader *trace, gc_error *error)
     if (!(fabs(event.start_us) < 0x1p63 && event.time_us >= 0 && event.time_us < longest_us))
         return GC_FAIL(error, GC_ERR_INPUT,
                        "the GPU's event that ends here has no valid ts or dur");
+    /* The profiler leaves these where it lost an event's times. */
+    if (event.start_us == 0 && event.time_us == 0)
+        return GC_OK;
     return keep(trace, &trace->events->gpu_events, &event, sizeof event, error);
 }
 

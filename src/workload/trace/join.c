@@ -148,33 +148,6 @@ static const gc_traced_device *device_of(const gc_trace_events *events, int64_t 
     return count ? devices : NULL;
 }
 
-/* Streams overlap, so a device is busy for the union of its events. */
-static void measure_devices(gc_trace *trace)
-{
-    sort(&trace->events.gpu_events, sizeof(gc_gpu_event), by_device_and_time);
-    const gc_gpu_event *all = GC_ITEMS(trace->events.gpu_events, gc_gpu_event);
-    const size_t count = GC_ITEM_COUNT(trace->events.gpu_events, gc_gpu_event);
-    double most_busy_us = -1;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        double busy_us = 0;
-        double reached_us = 0;
-        for (; end < count && all[end].device == all[first].device; end++) {
-            const double start_us = all[end].start_us - all[first].start_us;
-            trace->starved_us +=
-                start_us - reached_us > GC_TINY_KERNEL_US ? start_us - reached_us : 0;
-            busy_us += fmax(0, start_us + all[end].time_us - fmax(start_us, reached_us));
-            reached_us = fmax(reached_us, start_us + all[end].time_us);
-        }
-        const gc_traced_device *device = device_of(&trace->events, all[first].device);
-        trace->has_unlike_devices |= device && trace->device && device->name != trace->device->name;
-        trace->device = busy_us > most_busy_us ? device : trace->device;
-        most_busy_us = fmax(most_busy_us, busy_us);
-        trace->busy_us += busy_us;
-        trace->idle_us += fmax(0, reached_us - busy_us);
-        trace->device_count++;
-    }
-}
-
 static const gc_kernel_facts *facts_of(gc_trace *trace, const gc_trace_rules *rules,
                                        const char *name)
 {
@@ -182,6 +155,54 @@ static const gc_kernel_facts *facts_of(gc_trace *trace, const gc_trace_rules *ru
     if (kernel && !kernel->is_known)
         *kernel = (known_kernel){true, gc_kernel_facts_of(rules, name)};
     return kernel ? &kernel->facts : NULL;
+}
+
+/* Of events in the order of their starts. */
+typedef struct {
+    double busy_us, reached_us;
+} time_union;
+
+static void cover(time_union *covered, double start_us, double time_us)
+{
+    covered->busy_us += fmax(0, start_us + time_us - fmax(start_us, covered->reached_us));
+    covered->reached_us = fmax(covered->reached_us, start_us + time_us);
+}
+
+/* Streams overlap, so a device is busy for the union of its events. */
+static gc_status measure_devices(gc_trace *trace, const gc_trace_rules *rules, gc_error *error)
+{
+    sort(&trace->events.gpu_events, sizeof(gc_gpu_event), by_device_and_time);
+    const gc_gpu_event *all = GC_ITEMS(trace->events.gpu_events, gc_gpu_event);
+    const size_t count = GC_ITEM_COUNT(trace->events.gpu_events, gc_gpu_event);
+    double origin_us = INFINITY;
+    for (size_t i = 0; i < count; i++)
+        origin_us = fmin(origin_us, all[i].start_us);
+    double most_busy_us = -1;
+    double span_us = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        time_union any = {0, all[first].start_us - origin_us};
+        time_union computing = any;
+        for (; end < count && all[end].device == all[first].device; end++) {
+            const gc_kernel_facts *facts = facts_of(trace, rules, all[end].name);
+            GC_NEED_MEMORY(facts, error);
+            const double start_us = all[end].start_us - origin_us;
+            trace->starved_us +=
+                start_us - any.reached_us > GC_TINY_KERNEL_US ? start_us - any.reached_us : 0;
+            cover(&any, start_us, all[end].time_us);
+            if (facts->kind != GC_WORK_COLLECTIVE)
+                cover(&computing, start_us, all[end].time_us);
+        }
+        const gc_traced_device *device = device_of(&trace->events, all[first].device);
+        trace->has_unlike_devices |= device && trace->device && device->name != trace->device->name;
+        trace->device = any.busy_us > most_busy_us ? device : trace->device;
+        most_busy_us = fmax(most_busy_us, any.busy_us);
+        span_us = fmax(span_us, any.reached_us);
+        trace->busy_us += any.busy_us;
+        trace->exposed_us += fmax(0, any.busy_us - computing.busy_us);
+        trace->device_count++;
+    }
+    trace->idle_us = fmax(0, trace->device_count * span_us - trace->busy_us);
+    return GC_OK;
 }
 
 static gc_status add_part(gc_trace *trace, gc_trace_item *item, const gc_gpu_event *event,
@@ -246,7 +267,7 @@ gc_status gc_trace_read(gc_source source, const gc_trace_rules *rules, gc_trace 
     trace->kernels.object_size = sizeof(known_kernel);
     gc_trace_events *events = &trace->events;
     GC_TRY(gc_trace_events_read(source, events, error));
-    measure_devices(trace);
+    GC_TRY(measure_devices(trace, rules, error));
     GC_TRY(find_calls(events, error));
     sort(&events->gpu_events, sizeof(gc_gpu_event), by_call);
     const gc_gpu_event *all = GC_ITEMS(events->gpu_events, gc_gpu_event);

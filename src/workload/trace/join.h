@@ -36,7 +36,8 @@ typedef struct {
         *device; /* that was busiest, or NULL if the trace does not describe it */
     bool has_unlike_devices;
     double device_count;
-    double busy_us, idle_us; /* between each device's first and last event, summed */
+    double busy_us, idle_us; /* between the first event and the last, summed over the devices */
+    double exposed_us;       /* of the busy time, with nothing but collectives */
     double starved_us;       /* of the idle time, in gaps longer than queued kernels leave */
 } gc_trace;
 

@@ -62,9 +62,10 @@ void gc_read_product(const gc_call *call, gc_work *work)
     }
     start_work(a, work);
     work->written_bytes = outputs * gc_dtype_bits(gc_gemm_output_type(work->dtype)) / 8;
-    work->op = (gc_op){GC_OP_GEMM,
-                       .gemm = {(int64_t)batch, (int64_t)m, (int64_t)n, (int64_t)k,
-                                gc_layout_of(is_transposed(a), is_transposed(b) || b->rank == 1)}};
+    work->op = (gc_op){
+        GC_OP_GEMM,
+        .gemm = {(int64_t)batch, (int64_t)m, (int64_t)n, (int64_t)k,
+                 .layout = gc_layout_of(is_transposed(a), is_transposed(b) || b->rank == 1)}};
 }
 
 /* The places differ between versions, but the dropout is always the first fraction, and the next

@@ -15,12 +15,14 @@ typedef struct {
     gc_work work;
     gc_work_time time;
     gc_finding finding;
+    const gc_kernel_part *longest;
     double *projected_us; /* of one call */
 } judged_item;
 
 static gc_trace_sum *sum_at(gc_trace_tally *tally, gc_trace_view view, const char *key)
 {
-    tally->sums[view].object_size = sizeof(gc_trace_sum) + tally->target_count * sizeof(double);
+    tally->sums[view].object_size =
+        sizeof(gc_trace_sum) + tally->target_count * sizeof(((gc_trace_sum *)NULL)->projected[0]);
     return gc_key_table_get(&tally->sums[view], key, strlen(key));
 }
 
@@ -59,9 +61,10 @@ static gc_status add_to(gc_trace_tally *tally, gc_trace_view view, const char *k
     sum->time_us += time_us;
     sum->avoidable_us[judged->finding.cause] += share * judged->finding.avoidable_us;
     for (size_t i = 0; i < tally->target_count; i++)
-        sum->projected_us[i] += share * item->calls * judged->projected_us[i];
-    sum->shares_work |= part && item->parts->next;
-    add_work(sum, judged);
+        sum->projected[i].time_us += share * item->calls * judged->projected_us[i];
+    sum->covered_us += isnan(judged->time.expected_us) ? 0 : time_us;
+    if (!part || part == judged->longest)
+        add_work(sum, judged);
     return GC_OK;
 }
 
@@ -77,9 +80,18 @@ static gc_status judge(gc_trace_tally *tally, const gc_trace_rules *rules,
     if (!known->is_known)
         *known = (known_name){true, gc_operator_rule_of(rules, gc_key_of(known))};
     judged->work = gc_work_of(rules, known->rule, &item->form, arguments);
-    judged->name = name.size ? gc_key_of(known)
-                             : gc_arena_printf(&tally->names.arena, "(no operator: %s)",
-                                               gc_trace_kind_name(judged->work.kind));
+    const gc_span collective = arguments->lines[GC_SIGNATURE_COLLECTIVE];
+    judged->longest = item->parts;
+    for (const gc_kernel_part *part = item->parts; part; part = part->next)
+        judged->longest = part->time_us > judged->longest->time_us ? part : judged->longest;
+    judged->name =
+        collective.size
+            ? gc_arena_printf(&tally->names.arena, "nccl:%.*s",
+                              (int)strspn(collective.bytes, "abcdefghijklmnopqrstuvwxyz_"),
+                              collective.bytes)
+        : name.size ? gc_key_of(known)
+                    : gc_arena_printf(&tally->names.arena, "(no operator: %s)",
+                                      gc_trace_kind_name(judged->work.kind));
     GC_NEED_MEMORY(judged->name, error);
     judged->time = gpu ? gc_work_time_of(&judged->work, gpu)
                        : (gc_work_time){NAN, NAN, NAN, GC_OP_BOUND_MEMORY};
@@ -112,6 +124,34 @@ static gc_status add_item(gc_trace_tally *tally, const judged_item *judged,
     return add_to(tally, GC_BY_SHAPE, gc_buffer_text(&key), judged, NULL, error);
 }
 
+/* One file's time, apart for computing and for collectives, which run beside it. */
+typedef struct {
+    double computing_us, exchanging_us;
+} split_time;
+
+static void add_split(split_time *sum, const gc_trace_item *item, double time_us)
+{
+    *(item->form.facts.kind == GC_WORK_COLLECTIVE ? &sum->exchanging_us : &sum->computing_us) +=
+        time_us;
+}
+
+static double share_of(double part, double whole)
+{
+    return whole > 0 ? fmin(1, part / whole) : 0;
+}
+
+/* As much of the collectives stays hidden as was, while there is computing to hide them. */
+static double wall_us(const gc_trace *trace, split_time recorded, split_time projected)
+{
+    const double computing_us = projected.computing_us *
+                                share_of(trace->busy_us - trace->exposed_us, recorded.computing_us);
+    const double exposed_us =
+        projected.exchanging_us * share_of(trace->exposed_us, recorded.exchanging_us);
+    return trace->idle_us +
+           fmax(computing_us + exposed_us,
+                projected.exchanging_us * share_of(trace->busy_us, recorded.exchanging_us));
+}
+
 gc_status gc_trace_tally_add(gc_trace_tally *tally, const gc_trace_rules *rules,
                              const gc_trace *trace, const char *file, const gc_trace_gpu *gpu,
                              gc_error *error)
@@ -121,11 +161,26 @@ gc_status gc_trace_tally_add(gc_trace_tally *tally, const gc_trace_rules *rules,
     judged_item judged = {.gpu = gpu ? gpu->gpu->id : "",
                           .projected_us =
                               gc_arena_alloc(&arena, (tally->target_count + 1) * sizeof(double))};
-    GC_NEED_MEMORY(arguments && judged.projected_us, error);
+    split_time *projected = gc_arena_alloc(&arena, (tally->target_count + 1) * sizeof *projected);
+    GC_NEED_MEMORY(arguments && judged.projected_us && projected, error);
+    split_time recorded = {0, 0};
+    for (size_t i = 0; i < gc_key_table_count(&trace->items); i++) {
+        const gc_trace_item *item = gc_key_table_at(&trace->items, i);
+        add_split(&recorded, item, item->time_us);
+    }
+    double waiting_us = 0;
     for (size_t i = 0; i < gc_key_table_count(&trace->items); i++) {
         judged.item = gc_key_table_at(&trace->items, i);
         gc_arguments_of(judged.item->form.signature ? judged.item->form.signature : "", arguments);
         GC_TRY(judge(tally, rules, arguments, gpu, &judged, error));
+        /* What computing hides costs nothing. */
+        if (judged.item->form.facts.kind == GC_WORK_COLLECTIVE) {
+            judged.finding.avoidable_us *= share_of(trace->exposed_us, recorded.exchanging_us);
+            waiting_us += judged.finding.avoidable_us;
+        }
+        for (size_t target = 0; target < tally->target_count; target++)
+            add_split(&projected[target], judged.item,
+                      judged.item->calls * judged.projected_us[target]);
         GC_TRY(add_item(tally, &judged, arguments, file, error));
     }
     gc_trace_sum *const wholes[] = {sum_at(tally, GC_BY_TOTAL, ""),
@@ -135,7 +190,12 @@ gc_status gc_trace_tally_add(gc_trace_tally *tally, const gc_trace_rules *rules,
         wholes[i]->busy_us += trace->busy_us;
         wholes[i]->idle_us += trace->idle_us;
         wholes[i]->avoidable_us[GC_CAUSE_HOST] += trace->starved_us;
+        wholes[i]->avoidable_us[GC_CAUSE_EXPOSED] +=
+            fmin(recorded.computing_us, fmax(0, trace->exposed_us - waiting_us));
+        for (size_t target = 0; target < tally->target_count; target++)
+            wholes[i]->projected[target].wall_us += wall_us(trace, recorded, projected[target]);
     }
+    tally->device_count += trace->device_count;
     tally->has_graphs |= trace->events.has_graphs;
     return GC_OK;
 }
@@ -169,10 +229,4 @@ gc_cause gc_trace_main_cause(const gc_trace_sum *sum)
     for (gc_cause cause = 0; cause < GC_CAUSE_COUNT; cause++)
         main = sum->avoidable_us[cause] > sum->avoidable_us[main] ? cause : main;
     return main;
-}
-
-double gc_trace_projected_wall_us(const gc_trace_sum *sum, size_t target)
-{
-    return sum->busy_us > 0 ? sum->projected_us[target] * sum->busy_us / sum->time_us + sum->idle_us
-                            : NAN;
 }

@@ -23,10 +23,13 @@ typedef struct {
     double modelled_us; /* the part of the time that the next ones cover */
     double flops, bytes, compute_us, floor_us, expected_us;
     double bound_us[GC_OP_BOUND_LINK + 1];
-    bool shares_work; /* a kernel that is not all of its operator's */
+    double covered_us; /* of its own time; a kernel has the work of operators whose longest it is */
     double avoidable_us[GC_CAUSE_COUNT];
     double busy_us, idle_us; /* of a total or a file */
-    double projected_us[];   /* on each target */
+    struct {
+        double time_us;
+        double wall_us; /* of a total or a file: from first kernel to last, summed over its GPUs */
+    } projected[];      /* on each target */
 } gc_trace_sum;
 
 /* Starts zeroed but for the first three. */
@@ -37,6 +40,7 @@ typedef struct {
     gc_key_table sums[GC_BY_COUNT];
     gc_key_table names; /* each with its operator's rule */
     uint32_t dtypes;    /* a bit for each that is multiplied in */
+    double device_count;
     bool has_shapes, has_graphs;
 } gc_trace_tally;
 
@@ -50,5 +54,3 @@ void gc_trace_tally_free(gc_trace_tally *tally);
 
 /* The cause with the most avoidable time. */
 gc_cause gc_trace_main_cause(const gc_trace_sum *sum);
-/* From first kernel to last, if streams overlap as they did and the GPU idles as long. */
-double gc_trace_projected_wall_us(const gc_trace_sum *sum, size_t target);

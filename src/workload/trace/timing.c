@@ -49,6 +49,9 @@ gc_status gc_trace_gpu_of(const gc_gpu *gpu, const gc_calibration *calibration, 
         while (machine_of(gpu, query, &made->machines[dtype], error) != GC_OK &&
                query.path.dtype != GC_FP32)
             query.path.dtype = nearest_type(query.path.dtype);
+        /* Some cards have a narrow type only so that code runs at all. */
+        if (dtype != GC_FP64 && made->machines[dtype].mac_per_sm_us < made->lanes.mac_per_sm_us / 2)
+            made->machines[dtype] = made->lanes;
     }
     return GC_OK;
 }
@@ -84,6 +87,9 @@ static double op_us(const gc_work *work, const gc_trace_gpu *gpu, gc_op_time *ti
     const gc_machine *machine =
         gc_kind_multiplies(work->kind) ? &gpu->machines[work->dtype] : &gpu->lanes;
     gc_error ignored;
+    if (op.kind == GC_OP_COLLECTIVE && gc_needs_network(gpu->gpu, op.collective.link.gpus) &&
+        !gc_gpu_knows(gpu->gpu, GC_FIELD_NETWORK_GBIT_S))
+        return NAN;
     if (op.kind == GC_OP_COLLECTIVE &&
         gc_link_of(gpu->gpu, work->op.collective.link.gpus, &op.collective.link, &ignored) != GC_OK)
         return NAN;

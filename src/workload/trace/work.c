@@ -55,6 +55,10 @@ static void read_moved_bytes(const gc_call_form *form, gc_work *work)
 static void read_by_rule(const gc_call *call, gc_work *work)
 {
     const gc_trace_reading reading = call->rule->reading;
+    /* Before PyTorch 2.1 a trace has no scalars, and so no strides of filters or causal flags. */
+    if (reading > GC_READ_GROUPED && reading <= GC_READ_CONV_BACKWARD &&
+        !call->arguments->lines[GC_SIGNATURE_SCALARS].size)
+        return;
     if (reading <= GC_READ_GROUPED)
         gc_read_product(call, work);
     else if (reading <= GC_READ_TOKENS_FIRST)
@@ -82,6 +86,8 @@ gc_work gc_work_of(const gc_trace_rules *rules, const gc_operator_rule *rule,
         cost = "engine";
     } else if (arguments->lines[GC_SIGNATURE_COLLECTIVE].size) {
         read_collective(arguments, &work);
+    } else if (form->facts.kind == GC_WORK_TRANSFER) {
+        work.kind = GC_WORK_TRANSFER;
     } else if (rule && arguments->count) {
         read_by_rule(&(gc_call){rule, form, arguments, &arguments->items[rule->first],
                                 name.size && name.bytes[name.size - 1] == '_'},
