@@ -193,8 +193,9 @@ gc_status gc_select_device(const gc_selector *selector, const char *name, double
     GC_SCOPED(gc_matches_free) gc_matches found = {0};
     bool is_all;
     GC_TRY(find(selector, name, &found, &is_all, error));
-    if (!isnan(sms) && found.first_is_usual)
-        gc_matches_prefer(&found, is_as_close_as, gc_closest_match(&found, sms, NAN, NAN));
+    const gc_gpu *closest = isnan(sms) ? NULL : gc_closest_match(&found, sms, NAN, NAN);
+    if (closest && (found.first_is_usual || gc_gpu_number(closest, GC_FIELD_SMS) == sms))
+        gc_matches_prefer(&found, is_as_close_as, closest);
     return take_one(selector, name, &found, gpu, error);
 }
 

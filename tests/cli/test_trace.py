@@ -224,3 +224,8 @@ class TraceTest(CliTest):
     def test_each_gpu_of_a_file_idles_while_another_works(self):
         trace = Trace().call("lost", time_us=0).call("a", gap_us=999).call("b", device=1)
         self.assert_cells(*self.answer(trace, "--by total"), time_us=200, idle_us=200)
+
+    def test_the_count_of_sms_tells_cards_of_one_name_apart(self):
+        text = product().text().replace('"NVIDIA H100 80GB HBM3"',
+                                        '"AMD Instinct MI250X/MI250", "numSms": 110')
+        self.assert_cells(self.row("trace -", input=text), gpu="mi250x-gcd")

@@ -147,6 +147,22 @@ static void explain(const trace_job *job, const char *name, const gc_trace_sum *
         text_rounded(sum->expected_us, 1).text, text_rounded(sum->modelled_us, 1).text);
 }
 
+static gc_status write_for_targets(trace_job *job, const gc_trace_sum *sum, row_cell *cells,
+                                   gc_error *error)
+{
+    cmd_call *call = job->call;
+    for (size_t i = 0; i < job->tally.target_count; i++) {
+        const size_t target = job->ranking[i];
+        cells[COLUMN_ON] = cmd_gpu_cell(call, job->tally.targets[target].gpu);
+        cells[COLUMN_PROJECTED] = cell_real(sum->projected[target].time_us);
+        cells[COLUMN_SPEEDUP] = cell_real(sum->time_us / sum->projected[target].time_us);
+        cells[COLUMN_WALL] = cell_real(wall_us(sum, target));
+        cells[COLUMN_COST] = cell_real(trace_cost(job, sum, target));
+        GC_TRY(cmd_row(call, cells, error));
+    }
+    return job->tally.target_count ? GC_OK : cmd_row(call, cells, error);
+}
+
 static gc_status write_sum(trace_job *job, const gc_trace_sum *sum, const char *key,
                            gc_error *error)
 {
@@ -190,16 +206,7 @@ static gc_status write_sum(trace_job *job, const gc_trace_sum *sum, const char *
     /* The lead has said the rest. */
     if (view == GC_BY_TOTAL && job->tally.target_count && cmd_wants_prose(call))
         memset(cells, 0, sizeof cells);
-    for (size_t i = 0; i < job->tally.target_count; i++) {
-        const size_t target = job->ranking[i];
-        cells[COLUMN_ON] = cmd_gpu_cell(call, job->tally.targets[target].gpu);
-        cells[COLUMN_PROJECTED] = cell_real(sum->projected[target].time_us);
-        cells[COLUMN_SPEEDUP] = cell_real(sum->time_us / sum->projected[target].time_us);
-        cells[COLUMN_WALL] = cell_real(wall_us(sum, target));
-        cells[COLUMN_COST] = cell_real(trace_cost(job, sum, target));
-        GC_TRY(cmd_row(call, cells, error));
-    }
-    return job->tally.target_count ? GC_OK : cmd_row(call, cells, error);
+    return write_for_targets(job, sum, cells, error);
 }
 
 gc_status trace_write_rows(trace_job *job, gc_error *error)

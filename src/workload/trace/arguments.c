@@ -54,6 +54,15 @@ static gc_span cut(gc_span *rest, char separator)
     return item;
 }
 
+static bool add_size(gc_argument *argument, bool is_stride, size_t depth, size_t place, double size)
+{
+    if (place == GC_MOST_DIMS || size < 0 || size > most_elements)
+        return false;
+    (is_stride ? argument->strides : argument->dims)[place] = size;
+    argument->rank = is_stride || depth != 2 ? argument->rank : place + 1;
+    return true;
+}
+
 /* From text such as [[2,3,][[4,][5,]]], in which the second argument is a list of tensors. */
 static bool read_sizes(gc_span text, bool are_strides, gc_arguments *arguments)
 {
@@ -78,11 +87,9 @@ static bool read_sizes(gc_span text, bool are_strides, gc_arguments *arguments)
             const double size = (double)strtoll(at, NULL, 10);
             at += strcspn(at, ",\n") - 1;
             product *= size;
-            if (rank == GC_MOST_DIMS || size < 0 || size > most_elements ||
+            if (!add_size(argument, are_strides, depth, rank++, size) ||
                 (!are_strides && product > most_elements))
                 return false;
-            (are_strides ? argument->strides : argument->dims)[rank++] = size;
-            argument->rank = are_strides || depth != 2 ? argument->rank : rank;
         }
     }
     return true;
