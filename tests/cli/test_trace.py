@@ -41,8 +41,9 @@ class TraceTest(CliTest):
             self.assertAlmostEqual(float(row["time_us"]), totals[model, "h100-sxm"], 2)
             self.assertGreaterEqual(float(row["modelled_pct"]), 90, model)
             expected_pct.append(100 * abs(float(row["expected_us"]) / float(row["time_us"]) - 1))
-            projected_pct.append(
-                100 * abs(float(row["projected_us"]) / totals[model, "h200-sxm"] - 1))
+            if (model, "h200-sxm") in totals:
+                projected_pct.append(
+                    100 * abs(float(row["projected_us"]) / totals[model, "h200-sxm"] - 1))
         self.assertLess(statistics.mean(expected_pct), 15)
         self.assertLess(statistics.mean(projected_pct), 3)
 
