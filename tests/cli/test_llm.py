@@ -180,3 +180,23 @@ class LlmTest(CliTest):
                               (" \n" * 3000000, "4 MiB")):
             self.write("c.json", bad)
             self.assert_refused("llm l4 c.json", fragment)
+
+    def test_auto_takes_the_cheapest_split(self):
+        self.write("p.csv", "gpu,price_per_hour\nh100-sxm,3\nl40s,1\n")
+        for gpu, model in ("h100-sxm", "llama-3.1-70b"), ("l40s", "qwen3-32b"):
+            words = f"llm {gpu} {model} --batch max --prompt 4K --output 64 --prices p.csv --tp "
+            costs = [float(row["request_cost"]) for row in self.rows(words + "1,2,4,8")
+                     if not row["rejected"]]
+            self.assertEqual(float(self.rows(words + "auto")[0]["request_cost"]), min(costs))
+
+    def test_the_basis_is_that_of_the_type(self):
+        for dtype in "bf16", "fp8":
+            self.assertEqual(self.decode("b200 llama-3.1-8b --dtype", dtype)["basis"],
+                             self.row("gemm b200 8x4096x4096 --dtype", dtype)["basis"])
+
+    def test_a_list_of_types(self):
+        words = "h100-sxm llama-3.1-8b"
+        rows = self.rows(f"llm {words} --phase decode --dtype bf16,fp8")
+        self.assertEqual([(row["dtype"], row["predicted_ms"]) for row in rows],
+                         [(dtype, self.decode(words, "--dtype", dtype)["predicted_ms"])
+                          for dtype in ("fp8", "bf16")])

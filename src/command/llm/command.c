@@ -53,6 +53,9 @@ static gc_status plot_answer(const llm_job *job, llm_answer *answer, bool starts
         plot->y = (plot_axis){"Tokens per second", false};
         GC_TRY(plot_add_series(plot, PLOT_LINE, plot->count, &series, error));
         gc_buffer_add_text(&series->label, gc_gpu_title(answer->plan.server.hardware->gpu));
+        if (job->type_count > 1)
+            gc_buffer_printf(&series->label, " %s",
+                             answer->plan.server.hardware->types.weights.name);
         for (llm_axis other = 0; other < axis; other++)
             if (job->sweeps[other].count > 1)
                 gc_buffer_printf(&series->label, ", %s %.0f",
@@ -91,13 +94,13 @@ static double count_requests(const llm_job *job)
     return count;
 }
 
-static gc_status run_on(llm_run *run, const gc_gpu *gpu, gc_error *error)
+static gc_status run_on(llm_run *run, const gc_gpu *gpu, gc_llm_types types, gc_error *error)
 {
     const llm_job *job = &run->job;
     gc_llm_hardware *hardware = gc_arena_alloc(&job->call->arena, sizeof *hardware);
     GC_NEED_MEMORY(hardware, error);
-    gc_status status = gc_llm_hardware_of(gpu, job->types, job->sm_share, &job->call->calibration,
-                                          hardware, error);
+    gc_status status =
+        gc_llm_hardware_of(gpu, types, job->sm_share, &job->call->calibration, hardware, error);
     if (status != GC_OK)
         return cmd_skips_record(&run->skips, status, error);
     const int64_t swept = job->sweeps[plotted_axis(job)].count;
@@ -189,7 +192,7 @@ static gc_status run_job(llm_run *run, gc_error *error)
     GC_TRY(llm_read_inputs(job, error));
     const double requests = count_requests(job);
     const double phases = 1 + (job->phases[GC_PHASE_PREFILL] && job->phases[GC_PHASE_DECODE]);
-    const double answers = requests * (double)job->gpus.count;
+    const double answers = requests * (double)(job->gpus.count * job->type_count);
     const double lines = answers / fmax(1, (double)job->sweeps[plotted_axis(job)].count);
     GC_TRY(cmd_expect(job->call, answers * phases, requests > 1 ? lines : 0, 0, error));
     if (cmd_needs_plot(job->call) && requests == 1)
@@ -198,12 +201,13 @@ static gc_status run_job(llm_run *run, gc_error *error)
     if (requests > 1 && cmd_value(job->call, OPTION_BY))
         return GC_FAIL(error, GC_ERR_INPUT,
                        "a sweep is not ranked; use --tp auto and --batch max, or --sort");
-    if (requests > 1 || job->gpus.count > 1)
+    if (answers > 1)
         job->view = requests > 1 || job->phases[GC_PHASE_TRAIN] ? LLM_VIEW_SWEEP : LLM_VIEW_RANKING;
     if (job->view != LLM_VIEW_RANKING)
         GC_TRY(llm_start_report(job, error));
     for (size_t i = 0; i < job->gpus.count; i++)
-        GC_TRY(run_on(run, job->gpus.items[i], error));
+        for (size_t type = 0; type < job->type_count; type++)
+            GC_TRY(run_on(run, job->gpus.items[i], job->types[type], error));
     GC_TRY(cmd_skips_finish(job->call, &run->skips, error));
     job->call->check_failed = !run->accepted;
     return job->view == LLM_VIEW_RANKING ? write_ranking(run, error) : GC_OK;
@@ -237,8 +241,8 @@ const cmd_command cmd_llm_command = {
         {OPTION_BATCH, "sequences at once (default 1), a list or range, or max: the most that fit "
                        "and meet the limits"},
         {OPTION_CONTEXT, NULL}, {OPTION_PROMPT, NULL}, {OPTION_OUTPUT_TOKENS, NULL},
-        {OPTION_DTYPE, "one type for the math, and for the weights unless they are narrower "
-                       "already (default: bf16, or a quantized checkpoint's own)"},
+        {OPTION_DTYPE, "a type for the math, and for the weights unless they are narrower already "
+                       "(default: bf16, or a quantized checkpoint's own), or a list"},
         {OPTION_WEIGHT_DTYPE, NULL}, {OPTION_KV_DTYPE, NULL}, {OPTION_FULL_KV, NULL},
         {OPTION_RESERVE, NULL}, {OPTION_TP, NULL}, {OPTION_SM_SHARE, NULL}, {OPTION_TTFT, NULL},
         {OPTION_TPOT, NULL}, {OPTION_PRICES, NULL},

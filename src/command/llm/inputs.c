@@ -16,20 +16,35 @@ static gc_status read_format(const cmd_call *call, cmd_option option, gc_weight_
     return GC_ERR_INPUT;
 }
 
-static gc_status read_types(llm_job *job, gc_error *error)
+/* `math` is NULL without --dtype. */
+static gc_status add_types(llm_job *job, const gc_weight_format *math, gc_error *error)
 {
     const cmd_call *call = job->call;
-    gc_llm_types *types = &job->types;
-    gc_weight_format math;
-    GC_TRY(read_format(call, OPTION_DTYPE, &math, error));
+    if (job->type_count == LLM_MOST_TYPES)
+        return GC_FAIL(error, GC_ERR_LIMIT, "--dtype takes at most %d types", LLM_MOST_TYPES);
+    gc_llm_types *types = &job->types[job->type_count++];
     *types = gc_llm_types_of(&job->model.checkpoint,
                              !cmd_value(call, OPTION_WEIGHT_DTYPE) && !job->phases[GC_PHASE_TRAIN],
-                             cmd_value(call, OPTION_DTYPE) ? &math : NULL);
+                             math);
     types->reserves_full_kv = cmd_value(call, OPTION_FULL_KV) != NULL;
     GC_TRY(read_format(call, OPTION_WEIGHT_DTYPE, &types->weights, error));
-    if (!cmd_value(call, OPTION_DTYPE) && gc_dtype_bits(types->weights.dtype) >= 16)
+    if (!math && gc_dtype_bits(types->weights.dtype) >= 16)
         types->math = types->wide = types->weights.dtype;
     return read_format(call, OPTION_KV_DTYPE, &types->kv, error);
+}
+
+static gc_status read_types(llm_job *job, gc_error *error)
+{
+    if (!cmd_value(job->call, OPTION_DTYPE))
+        return add_types(job, NULL, error);
+    char *rest = gc_arena_copy(&job->call->arena, cmd_value(job->call, OPTION_DTYPE));
+    GC_NEED_MEMORY(rest, error);
+    while (rest) {
+        gc_weight_format math;
+        GC_TRY_AT(gc_weight_format_parse(strsep(&rest, ","), &math, error), error, "--dtype: ");
+        GC_TRY(add_types(job, &math, error));
+    }
+    return GC_OK;
 }
 
 static gc_status read_axis(llm_job *job, llm_axis axis, cmd_option option, double largest,
@@ -135,6 +150,12 @@ static gc_status read_ranking(llm_job *job, gc_error *error)
     job->ranks_by_cost = chosen;
     if (chosen && !path)
         return GC_FAIL(error, GC_ERR_INPUT, "ranking by cost needs --prices");
+    if (chosen) {
+        gc_llm_request *request = &job->request;
+        request->priced_decodes =
+            request->output > 0 ? request->output - 1 : job->phases[GC_PHASE_DECODE];
+        request->priced_prefills = request->output > 0 || !job->phases[GC_PHASE_DECODE];
+    }
     job->prices.db = job->call->db;
     return path ? gc_prices_read(&job->prices, cmd_source(job->call, path), error) : GC_OK;
 }

@@ -9,12 +9,15 @@ typedef enum { LLM_AXIS_TP, LLM_AXIS_CONTEXT, LLM_AXIS_BATCH, LLM_AXIS_COUNT } l
 
 typedef enum { LLM_VIEW_SINGLE, LLM_VIEW_SWEEP, LLM_VIEW_RANKING } llm_view;
 
+enum { LLM_MOST_TYPES = 16 };
+
 typedef struct {
     cmd_call *call;
     cmd_gpus gpus;
     gc_llm model;
-    gc_llm_shard whole;     /* on one GPU */
-    gc_llm_types types;     /* as asked for */
+    gc_llm_shard whole;                 /* on one GPU */
+    gc_llm_types types[LLM_MOST_TYPES]; /* as asked for */
+    size_t type_count;
     gc_llm_request request; /* at the first value of each sweep */
     cmd_sweep sweeps[LLM_AXIS_COUNT];
     bool phases[GC_PHASE_COUNT];

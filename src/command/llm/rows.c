@@ -142,6 +142,12 @@ gc_status llm_start_report(const llm_job *job, gc_error *error)
         columns[COLUMN_REJECTED] = llm_columns[COLUMN_REJECTED];
     if (view == LLM_VIEW_RANKING && job->request.output > 0 && !call->view.columns)
         columns[COLUMN_COST].heading = columns[COLUMN_CONTEXT].heading = NULL;
+    if (job->type_count > 1) {
+        columns[COLUMN_DTYPE] =
+            (row_column){llm_columns[COLUMN_DTYPE].name, llm_columns[COLUMN_DTYPE].help, "type",
+                         .role = ROLE_KEY};
+        columns[COLUMN_WEIGHT_DTYPE].heading = "weights";
+    }
     if (job->phases[GC_PHASE_TRAIN])
         columns[COLUMN_PEAK_PCT].heading = "MFU\n%";
     return cmd_start_rows_with(call, columns, LLM_COLUMN_COUNT, error);

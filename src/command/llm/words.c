@@ -205,9 +205,9 @@ static void note_types(const llm_job *job, const gc_llm_hardware *hardware)
     const char *joint = job->gpus.count == 1 ? "; it" : "";
     gc_peak peak;
     gc_error ignored;
-    if (types->math != job->types.math)
+    if (types->math != hardware->asked_math)
         CMD_CAVEAT(call, "%s has no tensor path for %s%s does the math in %s.", subject,
-                   gc_dtype_name(job->types.math), joint,
+                   gc_dtype_name(hardware->asked_math), joint,
                    job->gpus.count == 1 ? gc_dtype_name(types->math) : "a wider or similar type");
     else if (gc_dtype_bits(weights.path.dtype) < 16 &&
              gc_peak_select(hardware->gpu, weights, &peak, &ignored) != GC_OK)

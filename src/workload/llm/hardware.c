@@ -47,11 +47,12 @@ gc_status gc_llm_hardware_of(const gc_gpu *gpu, gc_llm_types types, double sm_sh
     const gc_peak *math = types.math == types.wide ? NULL : find_peak(&peaks, types.math, true);
     if (!math)
         math = wide;
+    const gc_dtype asked_math = types.math;
     types.math = math->path.dtype;
     *hardware =
         (gc_llm_hardware){.gpu = gpu,
                           .types = types,
-
+                          .asked_math = asked_math,
                           .tuning = gc_calibration_tuning(calibration, gpu, GC_TIMING_KERNEL)};
     GC_TRY(make_pipe(gpu, math, sm_share, &hardware->math, error));
     GC_TRY(make_pipe(gpu, wide, sm_share, &hardware->wide, error));

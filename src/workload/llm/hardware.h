@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     const gc_gpu *gpu;
     gc_llm_types types; /* with what the GPU lacks replaced */
+    gc_dtype asked_math;
     gc_pipe math, wide;
     double bandwidth_share; /* that the SMs of a share can draw */
     double capacity_bytes;

@@ -79,18 +79,22 @@ static gc_status plan_batch(const gc_llm_hardware *hardware, const gc_llm *model
     return evaluate(hardware, model, request, plan, error);
 }
 
-static double decode_rate_per_gpu(const gc_llm_plan *plan)
+static double gpu_us_per_sequence(const gc_llm_plan *plan, gc_llm_request request)
 {
-    return plan->batch / plan->decode.predicted_us / plan->server.shard.tp;
+    const double time_us = request.priced_prefills + request.priced_decodes > 0
+                               ? request.priced_prefills * plan->prefill.predicted_us +
+                                     request.priced_decodes * plan->decode.predicted_us
+                               : plan->decode.predicted_us;
+    return time_us * plan->server.shard.tp / plan->batch;
 }
 
-static bool is_better(const gc_llm_plan *larger, const gc_llm_plan *smaller)
+static bool is_better(const gc_llm_plan *larger, const gc_llm_plan *smaller, gc_llm_request request)
 {
     if (smaller->verdict != GC_LLM_ACCEPTED)
         return !smaller->fits || larger->verdict == GC_LLM_ACCEPTED ||
                larger->decode.predicted_us < smaller->decode.predicted_us;
     return larger->verdict == GC_LLM_ACCEPTED &&
-           decode_rate_per_gpu(larger) > decode_rate_per_gpu(smaller);
+           gpu_us_per_sequence(larger, request) < gpu_us_per_sequence(smaller, request);
 }
 
 static double widest_split(const gc_llm *model, double gpus)
@@ -114,13 +118,14 @@ gc_status gc_llm_plan_of(const gc_llm_hardware *hardware, const gc_llm *model,
         request.tp = widest_split(model, gc_gpu_count(hardware->gpu));
     request.tp = fmax(1, request.tp);
     GC_TRY(plan_batch(hardware, model, request, plan, error));
-    for (int32_t tp = 2;
-         tp <= most_gpus && (plan->verdict != GC_LLM_ACCEPTED || request.batch == GC_LLM_CHOOSE);
+    const bool tries_all =
+        request.batch == GC_LLM_CHOOSE || request.priced_prefills + request.priced_decodes > 0;
+    for (int32_t tp = 2; tp <= most_gpus && (plan->verdict != GC_LLM_ACCEPTED || tries_all);
          tp *= 2) {
         gc_llm_plan larger;
         request.tp = tp;
         if (plan_batch(hardware, model, request, &larger, error) == GC_OK &&
-            is_better(&larger, plan))
+            is_better(&larger, plan, request))
             *plan = larger;
     }
     return GC_OK;

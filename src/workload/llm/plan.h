@@ -20,6 +20,9 @@ typedef struct {
     double prompt, output;
     double reserve_share, reserve_bytes;
     double most_ttft_ms, most_tpot_ms; /* or INFINITY */
+    /* If either is not 0, a tp that is chosen has the least GPU time for a sequence's so many
+     * steps. */
+    double priced_prefills, priced_decodes;
 } gc_llm_request;
 
 typedef enum {
