@@ -6,7 +6,7 @@
 /* Starts zeroed but for `object_size`. */
 typedef struct {
     size_t object_size;
-    struct htab *index;
+    void *tree;
     gc_arena arena;
     gc_buffer objects; /* void * */
 } gc_key_table;
