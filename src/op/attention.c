@@ -117,7 +117,8 @@ static block_plan plan_blocks(const gc_attention *work, const gc_machine *machin
             : walked;
     if (!is_backward && (kernels != GC_KERNELS_CUDNN || work->q_len == 1)) {
         const block_plan split = is_engine ? plan : (block_plan){.rows = 64, .step = wide_step};
-        plan.splits = splits_of(units * gc_whole_parts(held, split.rows), gc_whole_parts(reach, split.step), machine->sms);
+        plan.splits = splits_of(units * gc_whole_parts(held, split.rows),
+                                gc_whole_parts(reach, split.step), machine->sms);
         if (plan.splits > 1)
             plan = (block_plan){.rows = split.rows, .step = split.step, .splits = plan.splits};
     }

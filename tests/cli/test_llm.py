@@ -200,3 +200,41 @@ class LlmTest(CliTest):
         self.assertEqual([(row["dtype"], row["predicted_ms"]) for row in rows],
                          [(dtype, self.decode(words, "--dtype", dtype)["predicted_ms"])
                           for dtype in ("fp8", "bf16")])
+
+    @needs_shared("public/configs")
+    def test_no_public_configuration_is_sized_wrongly(self):
+        answered = 0
+        for case in read_csv(SHARED / "public/configs/expected.csv"):
+            folder = SHARED / "public/configs" / case["model"].replace("/", "--")
+            for row in self.rows("llm b200 --phase decode --kv-dtype bf16", folder,
+                                 status=(0, 1, 2)):
+                answered += 1
+                for column, share in (("parameters", 1e-4), ("kv_bytes_per_token", 0),
+                                      ("weight_bytes", 0.01)):
+                    expected = float(case[column] or row[column])
+                    self.assertAlmostEqual(float(row[column]), expected, delta=share * expected,
+                                           msg=(case["model"], column))
+        self.assertGreaterEqual(answered, 74)
+
+    def test_each_module_has_the_format_that_its_checkpoint_names(self):
+        down, wide = 256 * 512, 2 * (LAYERS + REST)
+        int8 = dict(num_bits=8, type="int", strategy="channel")
+        for patterns, layers in ((["model.layers.1.mlp.down_proj"], 1), (["*.down_proj"], 2),
+                                 ([r"re:.*\.(0|7)\.mlp\.down.*"], 1), (["mlp.down"], 0),
+                                 (["visual.layers.1.mlp.down_proj"], 0)):
+            self.config(quantization_config=dict(
+                config_groups=dict(only=dict(targets=patterns, weights=int8))))
+            self.assert_cells(self.decode("l4 m"), weight_bytes=wide - layers * (down - 2 * 256))
+        self.config(quantization_config=dict(quant_method="fp8", ignore=["re:(?!a).*"]))
+        self.assertIn("may be wrong", self.text("llm l4 m"))
+
+    def test_the_quantization_beside_a_config(self):
+        self.config()
+        self.write("m/hf_quant_config.json", json.dumps(dict(quantization=dict(
+            quant_algo="NVFP4", kv_cache_quant_algo="FP8", exclude_modules=["*layers.0*"]))))
+        self.assert_cells(self.decode("b200 m"), kv_dtype="fp8",
+                          weight_bytes=LAYERS + LAYERS // 2 * 9 // 16 + 2 * REST)
+
+    def test_a_model_for_embeddings_has_no_head(self):
+        self.config(architectures=["LlamaModel"])
+        self.assert_cells(self.decode("l4 m"), parameters=LAYERS + REST - 256000)

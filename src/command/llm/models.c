@@ -4,13 +4,24 @@
 #include "io/json_settings.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 static gc_status read_config(cmd_call *call, const char *path, gc_llm *model, gc_error *error)
 {
     gc_settings config;
     GC_TRY(gc_json_settings_read(cmd_source(call, path), &call->arena, &config, error));
-    return gc_llm_from_config(&config, cmd_value(call, OPTION_WEIGHT_DTYPE) != NULL, &call->arena,
-                              model, error);
+    /* ModelOpt keeps the quantization in a file beside the config. */
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *beside =
+        gc_arena_printf(&call->arena, "%.*shf_quant_config.json", (int)(name - path), path);
+    GC_NEED_MEMORY(beside, error);
+    gc_settings quantization;
+    const bool is_beside = strcmp(name, "config.json") == 0 && access(beside, F_OK) == 0;
+    if (is_beside)
+        GC_TRY(gc_json_settings_read(cmd_source(call, beside), &call->arena, &quantization, error));
+    return gc_llm_from_config(&config, is_beside ? &quantization : NULL,
+                              cmd_value(call, OPTION_WEIGHT_DTYPE) != NULL, &call->arena, model,
+                              error);
 }
 
 gc_status llm_load_model(cmd_call *call, const char *name, gc_llm *model, gc_error *error)

@@ -229,9 +229,9 @@ void llm_note_assumptions(const llm_job *job, const llm_answer *answer)
     const gc_gpu *gpu = server->hardware->gpu;
     const double longest = job->model.sizes[GC_LLM_MAX_CONTEXT];
     note_types(job, server->hardware);
-    if (job->model.checkpoint.keeps_others)
-        CMD_CAVEAT(call, "The checkpoint leaves some further layers unquantized, which is not "
-                         "counted: its weights are larger than shown.");
+    if (job->model.checkpoint.has_unread_pattern)
+        CMD_CAVEAT(call, "A pattern in the checkpoint's lists of modules is too long or too "
+                         "intricate to be read, so the size of its weights may be wrong.");
     if (job->model.has_other_towers)
         CMD_CAVEAT(call, "Only the text model is counted, not its towers for images or sound.");
     if (longest > 0 && answer->request.prompt + answer->request.output > longest)

@@ -2,17 +2,19 @@
 #pragma once
 
 #include "io/settings.h"
-#include "spec/storage.h"
+#include "workload/llm/modules.h"
 
 typedef struct {
     bool is_quantized;
     gc_weight_format format;
+    bool has_unread_pattern;
     bool keeps_attention; /* unquantized */
-    bool keeps_others;    /* it lists further layers as unquantized, which is not counted */
+    bool has_storage;     /* a built-in model has only the flag above */
+    gc_module_storage storage[GC_MODULE_COUNT];
     bool fp8_cache;
     bool narrow_math; /* activations are quantized too */
 } gc_checkpoint;
 
 /* From the keys under `prefix`, such as "quantization_config.". */
-gc_status gc_checkpoint_of(const gc_settings *config, const char *prefix, gc_checkpoint *checkpoint,
-                           gc_error *error);
+gc_status gc_checkpoint_of(const gc_settings *config, const char *prefix, const bool *has_experts,
+                           size_t layers, gc_checkpoint *checkpoint, gc_error *error);

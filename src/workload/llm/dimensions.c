@@ -14,6 +14,7 @@ typedef struct {
     const gc_settings *config;
     const char *prefix; /* of the text model's keys */
     const gc_llm_recipe *recipe;
+    bool has_experts[MOST_LAYERS];
 } reading;
 
 static bool is_switch(gc_llm_dimension dimension)
@@ -68,8 +69,11 @@ static gc_status read_size(const reading *read, gc_llm_dimension dimension, doub
     while (gc_list_next(&list, item)) {
         const char *text =
             is_literal(item) ? item : gc_settings_find(read->config, read->prefix, item);
-        if (!text && dimension == GC_LLM_TIED)
-            text = gc_settings_find(read->config, "", item);
+        const char *outer =
+            dimension == GC_LLM_TIED ? gc_settings_find(read->config, "", item) : NULL;
+        /* A wrapper's flag overrides its text model's, but in Qwen2-VL either ties. */
+        if (outer && !(text && strcmp(text, "yes") == 0 && strstr(read->recipe->names, "qwen2_vl")))
+            text = outer;
         if (text)
             return parse_size(read, dimension, item, text, size, error);
     }
@@ -118,9 +122,9 @@ static bool mark_layers(const reading *read, const char *key, bool *flags, bool 
     return true;
 }
 
-static double count_expert_layers(const reading *read, const double *sizes)
+static double count_expert_layers(reading *read, const double *sizes)
 {
-    bool has_experts[MOST_LAYERS] = {0};
+    bool *has_experts = read->has_experts;
     const size_t layers = sizes[GC_LLM_EXPERTS] > 0 ? (size_t)sizes[GC_LLM_LAYERS] : 0;
     if (!mark_layers(read, "moe_layers", has_experts, true))
         for (size_t layer = (size_t)sizes[GC_LLM_DENSE_FIRST]; layer < layers; layer++)
@@ -138,7 +142,7 @@ static void unless_given(double *size, double otherwise)
         *size = otherwise;
 }
 
-static gc_status resolve(const reading *read, gc_llm *model, gc_error *error)
+static gc_status resolve(reading *read, gc_llm *model, gc_error *error)
 {
     double *sizes = model->sizes;
     for (gc_llm_dimension dimension = 0; dimension < GC_LLM_DIMENSION_COUNT; dimension++)
@@ -187,8 +191,9 @@ static bool has_object(const gc_settings *config, const char *key)
     return text && !text[0];
 }
 
-gc_status gc_llm_from_config(const gc_settings *config, bool skips_quantization, gc_arena *arena,
-                             gc_llm *model, gc_error *error)
+gc_status gc_llm_from_config(const gc_settings *config, const gc_settings *quantization,
+                             bool skips_quantization, gc_arena *arena, gc_llm *model,
+                             gc_error *error)
 {
     gc_llm_recipes recipes;
     GC_TRY(gc_llm_recipes_load(arena, &recipes, error));
@@ -196,13 +201,21 @@ gc_status gc_llm_from_config(const gc_settings *config, bool skips_quantization,
                     has_object(config, "text_config")  ? "text_config."
                     : has_object(config, "llm_config") ? "llm_config."
                                                        : "",
-                    NULL};
+                    .recipe = NULL};
     *model = (gc_llm){.name = config->file,
                       .source = "",
                       .has_other_towers = has_object(config, "vision_config") ||
                                           has_object(config, "audio_config")};
     GC_TRY(find_family(&recipes, &read, model, error));
     GC_TRY(resolve(&read, model, error));
+    const char *class = gc_settings_find(config, "", "architectures");
+    model->lacks_head = class && (strstr(class, "Classification") ||
+                                  (strstr(class, "Model") && !strstr(class, "LM") &&
+                                   !model->has_other_towers && !read.prefix[0]));
+    const size_t layers = (size_t)model->sizes[GC_LLM_LAYERS];
+    if (quantization && has_object(quantization, "quantization") && !skips_quantization)
+        return gc_checkpoint_of(quantization, "quantization.", read.has_experts, layers,
+                                &model->checkpoint, error);
     static const char *const places[][2] = {
         {"quantization_config", "quantization_config."},
         {"text_config.quantization_config", "text_config.quantization_config."},
@@ -210,7 +223,8 @@ gc_status gc_llm_from_config(const gc_settings *config, bool skips_quantization,
         {"quantization", "quantization."}};
     for (size_t i = 0; i < GC_COUNT(places) && !skips_quantization; i++)
         if (has_object(config, places[i][0]))
-            return gc_checkpoint_of(config, places[i][1], &model->checkpoint, error);
+            return gc_checkpoint_of(config, places[i][1], read.has_experts, layers,
+                                    &model->checkpoint, error);
     return GC_OK;
 }
 
@@ -271,7 +285,7 @@ gc_status gc_llm_builtin(const char *name, gc_arena *arena, gc_llm *model, gc_er
                                             .narrow_math = strstr(weights, "narrow-math")};
         GC_TRY(gc_weight_format_parse(format, &model->checkpoint.format, error));
     }
-    return resolve(&(reading){&no_config, "", recipe}, model, error);
+    return resolve(&(reading){&no_config, "", .recipe = recipe}, model, error);
 }
 
 gc_status gc_llm_builtin_names(gc_arena *arena, gc_buffer *names, gc_error *error)

@@ -9,14 +9,45 @@ static double wide_bytes(const gc_llm_types *types)
     return (double)gc_dtype_bits(types->wide) / GC_BITS_PER_BYTE;
 }
 
+const gc_weight_format *gc_llm_format_of(const gc_llm_types *types, const gc_llm_matrix *matrix)
+{
+    if (matrix->role >= GC_MATRIX_ROUTER)
+        return NULL;
+    if (!types->storage)
+        return matrix->role == GC_MATRIX_ATTENTION && types->keeps_attention ? NULL
+                                                                             : &types->weights;
+    const gc_module_storage *largest =
+        &types->storage[matrix->module + (matrix->parts[1] > matrix->parts[0])];
+    return largest->wide_share < 0.5 ? &largest->format : NULL;
+}
+
 bool gc_llm_is_quantized(const gc_llm_types *types, const gc_llm_matrix *matrix)
 {
-    return matrix->role == GC_MATRIX_ATTENTION ? !types->keeps_attention
-                                               : matrix->role < GC_MATRIX_ROUTER;
+    return gc_llm_format_of(types, matrix) != NULL;
+}
+
+static double stored_row_bytes(const gc_llm_types *types, const gc_llm_matrix *matrix)
+{
+    double bytes = 0;
+    double whole = 0;
+    for (size_t i = 0; i < GC_COUNT(matrix->parts); i++) {
+        if (!(matrix->parts[i] > 0))
+            continue;
+        const gc_module_storage *storage = &types->storage[matrix->module + i];
+        bytes +=
+            matrix->parts[i] *
+            (matrix->inputs * (storage->weight_bytes + storage->wide_share * wide_bytes(types)) +
+             storage->row_bytes);
+        whole += matrix->parts[i];
+    }
+    return bytes / whole;
 }
 
 double gc_llm_matrix_bytes(const gc_llm_types *types, const gc_llm_matrix *matrix)
 {
+    if (types->storage && matrix->role < GC_MATRIX_ROUTER)
+        return matrix->outputs *
+               (stored_row_bytes(types, matrix) + matrix->has_bias * wide_bytes(types));
     const double each = gc_llm_is_quantized(types, matrix)
                             ? gc_weight_format_bytes(types->weights, matrix->inputs)
                             : wide_bytes(types);
@@ -84,7 +115,11 @@ gc_llm_types gc_llm_types_of(const gc_checkpoint *checkpoint, bool keeps_weights
     math = math ? math : &usual;
     const gc_dtype wide = gc_dtype_bits(math->dtype) >= 16 ? math->dtype : GC_BF16;
     const bool narrows = gc_dtype_bits(math->dtype) < gc_dtype_bits(checkpoint->format.dtype);
-    return (gc_llm_types){math->dtype, wide, keeps && !narrows ? checkpoint->format : *math,
-                          gc_weight_format_of(checkpoint->fp8_cache ? GC_FP8 : wide),
-                          .keeps_attention = keeps && checkpoint->keeps_attention};
+    return (gc_llm_types){
+        math->dtype,
+        wide,
+        keeps && !narrows ? checkpoint->format : *math,
+        gc_weight_format_of(checkpoint->fp8_cache ? GC_FP8 : wide),
+        .storage = keeps && !narrows && checkpoint->has_storage ? checkpoint->storage : NULL,
+        .keeps_attention = keeps && checkpoint->keeps_attention};
 }

@@ -54,5 +54,6 @@ typedef struct {
     double sizes[GC_LLM_DIMENSION_COUNT];
     double windowed_layers, expert_layers;
     gc_checkpoint checkpoint;
+    bool lacks_head;       /* as a model for embeddings does */
     bool has_other_towers; /* for images or sound, which are not counted */
 } gc_llm;

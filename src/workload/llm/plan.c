@@ -147,7 +147,12 @@ double gc_llm_narrow_to_fit(const gc_llm_plan *plan, gc_llm_request request, gc_
     for (size_t i = 0; i < GC_COUNT(tries); i++) {
         *types = plan->server.hardware->types;
         if (gc_dtype_bits(tries[i][0]) < gc_dtype_bits(types->weights.dtype))
-            types->weights = gc_weight_format_of(tries[i][0]);
+            *types = (gc_llm_types){types->math,
+                                    types->wide,
+                                    gc_weight_format_of(tries[i][0]),
+                                    types->kv,
+                                    .keeps_attention = types->keeps_attention,
+                                    types->reserves_full_kv};
         if (gc_dtype_bits(tries[i][1]) < gc_dtype_bits(types->kv.dtype))
             types->kv = gc_weight_format_of(tries[i][1]);
         narrow.types = *types;

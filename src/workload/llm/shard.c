@@ -20,11 +20,22 @@ static void add_attention(gc_llm_shard *shard)
     shard->kv_heads = ceil(sizes[GC_LLM_KV_HEADS] / shard->tp);
     shard->kv_elements = 2 * shard->kv_heads * head_size;
     shard->prefill_pair_flops = shard->decode_pair_flops = 2 * GC_FLOP_PER_MAC * queries;
-    add_matrix(shard,
-               (gc_llm_matrix){"qkv", GC_MATRIX_ATTENTION, layers, queries + shard->kv_elements,
-                               sizes[GC_LLM_HIDDEN], sizes[GC_LLM_QKV_BIAS] > 0});
-    add_matrix(shard, (gc_llm_matrix){"out", GC_MATRIX_ATTENTION, layers, sizes[GC_LLM_HIDDEN],
-                                      queries, sizes[GC_LLM_OUT_BIAS] > 0});
+    add_matrix(shard, (gc_llm_matrix){"qkv",
+                                      GC_MATRIX_ATTENTION,
+                                      layers,
+                                      queries + shard->kv_elements,
+                                      sizes[GC_LLM_HIDDEN],
+                                      sizes[GC_LLM_QKV_BIAS] > 0,
+                                      GC_MODULE_Q,
+                                      {queries, shard->kv_elements / 2, shard->kv_elements / 2}});
+    add_matrix(shard, (gc_llm_matrix){"out",
+                                      GC_MATRIX_ATTENTION,
+                                      layers,
+                                      sizes[GC_LLM_HIDDEN],
+                                      queries,
+                                      sizes[GC_LLM_OUT_BIAS] > 0,
+                                      GC_MODULE_OUT,
+                                      {1}});
     shard->vector_parameters +=
         layers * (sizes[GC_LLM_QK_NORM] * 2 * head_size +
                   sizes[GC_LLM_WIDE_QK_NORM] * (queries + shard->kv_elements / 2) +
@@ -45,32 +56,60 @@ static void add_latent_attention(gc_llm_shard *shard)
         GC_FLOP_PER_MAC * shard->heads * (query_size + sizes[GC_LLM_VALUE_SIZE]);
     shard->decode_pair_flops =
         GC_FLOP_PER_MAC * shard->heads * (shard->kv_elements + sizes[GC_LLM_KV_RANK]);
+    add_matrix(shard, (gc_llm_matrix){"latents",
+                                      GC_MATRIX_ATTENTION,
+                                      layers,
+                                      q_rank + shard->kv_elements,
+                                      hidden,
+                                      sizes[GC_LLM_QKV_BIAS] > 0,
+                                      GC_MODULE_Q_LATENT,
+                                      {q_rank, shard->kv_elements}});
+    add_matrix(shard, (gc_llm_matrix){"q up",
+                                      GC_MATRIX_ATTENTION,
+                                      layers,
+                                      shard->heads * query_size,
+                                      q_rank > 0 ? q_rank : hidden,
+                                      false,
+                                      GC_MODULE_Q_UP,
+                                      {1}});
     add_matrix(shard,
-               (gc_llm_matrix){"latents", GC_MATRIX_ATTENTION, layers, q_rank + shard->kv_elements,
-                               hidden, sizes[GC_LLM_QKV_BIAS] > 0});
-    add_matrix(shard,
-               (gc_llm_matrix){"q up", GC_MATRIX_ATTENTION, layers, shard->heads * query_size,
-                               q_rank > 0 ? q_rank : hidden, false});
-    add_matrix(shard,
-               (gc_llm_matrix){"kv up", GC_MATRIX_ATTENTION, layers,
+               (gc_llm_matrix){"kv up",
+                               GC_MATRIX_ATTENTION,
+                               layers,
                                shard->heads * (sizes[GC_LLM_NOPE_SIZE] + sizes[GC_LLM_VALUE_SIZE]),
-                               sizes[GC_LLM_KV_RANK], false});
-    add_matrix(shard, (gc_llm_matrix){"out", GC_MATRIX_ATTENTION, layers, hidden,
+                               sizes[GC_LLM_KV_RANK],
+                               false,
+                               GC_MODULE_KV_UP,
+                               {1}});
+    add_matrix(shard, (gc_llm_matrix){"out",
+                                      GC_MATRIX_ATTENTION,
+                                      layers,
+                                      hidden,
                                       shard->heads * sizes[GC_LLM_VALUE_SIZE],
-                                      sizes[GC_LLM_OUT_BIAS] > 0});
+                                      sizes[GC_LLM_OUT_BIAS] > 0,
+                                      GC_MODULE_OUT,
+                                      {1}});
     shard->vector_parameters += layers * (q_rank + sizes[GC_LLM_KV_RANK]);
 }
 
-static void add_mlp(gc_llm_shard *shard, const char *up, const char *down, gc_matrix_role role,
+static void add_mlp(gc_llm_shard *shard, const char *up, const char *down, gc_module gate,
                     double layers, double width)
 {
+    const gc_matrix_role role = gate == GC_MODULE_EXPERT_GATE ? GC_MATRIX_EXPERT : GC_MATRIX_MLP;
     const double *sizes = shard->model->sizes;
     const double own_width = ceil(width / shard->tp);
     const bool has_bias = sizes[GC_LLM_MLP_BIAS] > 0;
-    add_matrix(shard, (gc_llm_matrix){up, role, layers, own_width * (1 + sizes[GC_LLM_GATED]),
-                                      sizes[GC_LLM_HIDDEN], has_bias});
+    add_matrix(shard, (gc_llm_matrix){up,
+                                      role,
+                                      layers,
+                                      own_width * (1 + sizes[GC_LLM_GATED]),
+                                      sizes[GC_LLM_HIDDEN],
+                                      has_bias,
+                                      gate,
+                                      {sizes[GC_LLM_GATED], 1}});
     add_matrix(shard,
-               (gc_llm_matrix){down, role, layers, sizes[GC_LLM_HIDDEN], own_width, has_bias});
+               (gc_llm_matrix){
+                   down, role, layers, sizes[GC_LLM_HIDDEN], own_width, has_bias, gate + 2, {1}});
 }
 
 gc_status gc_llm_shard_of(const gc_llm *model, double tp, gc_llm_shard *shard, gc_error *error)
@@ -87,20 +126,21 @@ gc_status gc_llm_shard_of(const gc_llm *model, double tp, gc_llm_shard *shard, g
         add_latent_attention(shard);
     else
         add_attention(shard);
-    add_mlp(shard, "mlp up", "mlp down", GC_MATRIX_MLP, sizes[GC_LLM_LAYERS] - expert_layers,
+    add_mlp(shard, "mlp up", "mlp down", GC_MODULE_MLP_GATE, sizes[GC_LLM_LAYERS] - expert_layers,
             sizes[GC_LLM_INTERMEDIATE]);
     add_matrix(shard,
                (gc_llm_matrix){"router", GC_MATRIX_ROUTER, expert_layers, sizes[GC_LLM_EXPERTS],
-                               hidden, sizes[GC_LLM_ROUTER_BIAS] > 0});
-    add_mlp(shard, "experts up", "experts down", GC_MATRIX_EXPERT, expert_layers,
+                               hidden, .has_bias = sizes[GC_LLM_ROUTER_BIAS] > 0});
+    add_mlp(shard, "experts up", "experts down", GC_MODULE_EXPERT_GATE, expert_layers,
             sizes[GC_LLM_EXPERT_SIZE]);
-    add_mlp(shard, "shared up", "shared down", GC_MATRIX_MLP, expert_layers,
+    add_mlp(shard, "shared up", "shared down", GC_MODULE_SHARED_GATE, expert_layers,
             sizes[GC_LLM_SHARED_EXPERTS] * sizes[GC_LLM_SHARED_SIZE]);
     const double words = ceil(sizes[GC_LLM_VOCABULARY] / tp);
-    add_matrix(shard, (gc_llm_matrix){"logits", GC_MATRIX_HEAD, 1, words, hidden,
-                                      sizes[GC_LLM_HEAD_BIAS] > 0});
-    shard->lookup_parameters =
-        ((1 - sizes[GC_LLM_TIED]) * words + sizes[GC_LLM_LEARNED_POSITIONS]) * hidden;
+    add_matrix(shard, (gc_llm_matrix){"logits", GC_MATRIX_HEAD, !model->lacks_head, words, hidden,
+                                      .has_bias = sizes[GC_LLM_HEAD_BIAS] > 0});
+    shard->lookup_parameters = ((model->lacks_head ? 1 : 1 - sizes[GC_LLM_TIED]) * words +
+                                sizes[GC_LLM_LEARNED_POSITIONS]) *
+                               hidden;
     shard->vector_parameters +=
         hidden * ((sizes[GC_LLM_LAYERS] * sizes[GC_LLM_NORMS] + 1) * (1 + sizes[GC_LLM_NORM_BIAS]) +
                   expert_layers * sizes[GC_LLM_SHARED_GATE]);

@@ -17,6 +17,8 @@ typedef struct {
     double layers;
     double outputs, inputs;
     bool has_bias;
+    gc_module module; /* the first of those that it joins */
+    double parts[3];  /* in proportion to the outputs of that one and the next two */
 } gc_llm_matrix;
 
 enum { GC_MOST_LLM_MATRICES = 16 };

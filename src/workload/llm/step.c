@@ -41,12 +41,6 @@ static double op_us(const stepper *walk, const gc_pipe *pipe, gc_op op)
            (op.kind == GC_OP_COLLECTIVE ? 0 : gc_chip_constant_of(&conditions, GC_K_GAP_US));
 }
 
-static const gc_weight_format *format_of(const stepper *walk, const gc_llm_matrix *matrix)
-{
-    const gc_llm_types *types = &walk->hardware->types;
-    return gc_llm_is_quantized(types, matrix) ? &types->weights : NULL;
-}
-
 static double product_us(const stepper *walk, const gc_pipe *pipe, const gc_llm_matrix *matrix,
                          double rows)
 {
@@ -56,7 +50,7 @@ static double product_us(const stepper *walk, const gc_pipe *pipe, const gc_llm_
                            (int64_t)matrix->outputs,
                            (int64_t)matrix->inputs,
                            GC_LAYOUT_NT,
-                           .b_format = format_of(walk, matrix)};
+                           .b_format = gc_llm_format_of(&walk->hardware->types, matrix)};
     /* Engines pad a vocabulary rather than fall back to slow kernels. */
     if (matrix->role >= GC_MATRIX_ROUTER)
         shape.n += -shape.n & 7;
@@ -67,7 +61,8 @@ static double product_us(const stepper *walk, const gc_pipe *pipe, const gc_llm_
 static double experts_us(const stepper *walk, const gc_pipe *pipe, const gc_llm_matrix *matrix)
 {
     const double *sizes = walk->model->sizes;
-    const gc_llm_types *types = &walk->hardware->types;
+    const gc_weight_format wide = gc_weight_format_of(walk->hardware->types.wide);
+    const gc_weight_format *format = gc_llm_format_of(&walk->hardware->types, matrix);
     const gc_moe work = {.tokens = walk->step->tokens,
                          .hidden = sizes[GC_LLM_HIDDEN],
                          .expert_size = sizes[GC_LLM_EXPERT_SIZE],
@@ -76,8 +71,7 @@ static double experts_us(const stepper *walk, const gc_pipe *pipe, const gc_llm_
                          .tp = walk->server->shard.tp,
                          .ep = 1,
                          .matrices = 2 + sizes[GC_LLM_GATED],
-                         .weights =
-                             gc_llm_is_quantized(types, matrix) ? types->weights : gc_weight_format_of(types->wide),
+                         .weights = format ? *format : wide,
                          .routing = GC_ROUTING_UNIFORM};
     return op_us(walk, pipe, (gc_op){GC_OP_MOE, .moe = work}) * matrix->outputs * matrix->inputs /
            (work.matrices * work.hidden * work.expert_size / work.tp);
