@@ -12,7 +12,7 @@ MAY_USE = {
     "api": "command", "cli": "command report",
 }
 LIBRARIES = {"csv.h": "io", "json-c/": "io", "omp.h": "mma", "gumbo.h": "io", "expat.h": "io",
-             "minizip/": "io", "dlfcn.h": "base", "xlsxwriter.h": "io"}
+             "minizip/": "io", "dlfcn.h": "base", "xlsxwriter.h": "io", "yajl/": "io"}
 
 
 def below(layer):

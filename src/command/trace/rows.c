@@ -178,8 +178,7 @@ static gc_status write_sum(trace_job *job, const gc_trace_sum *sum, const char *
     const gc_kernel_name_text kernel = gc_short_kernel_name(view == GC_BY_KERNEL ? key : "");
     row_cell cells[TRACE_COLUMN_COUNT] = {
         [COLUMN_OPERATOR] = cell_text(cmd_wants_prose(call) ? short_name : name),
-        [COLUMN_SHAPES] =
-            cell_text(view == GC_BY_SHAPE && strchr(key, '\n') ? strchr(key, '\n') + 1 : ""),
+        [COLUMN_SHAPES] = cell_text(view == GC_BY_SHAPE ? strchr(key, '\n') + 1 : ""),
         [COLUMN_KERNEL] = cell_text(view != GC_BY_KERNEL    ? ""
                                     : cmd_wants_prose(call) ? kernel.text
                                                             : key),
