@@ -1,7 +1,5 @@
 #include "op/collective.h"
 
-#include "base/units.h"
-
 #include <math.h>
 
 typedef struct {
@@ -22,11 +20,6 @@ static double ring_passes(gc_collective_op op, double gpus)
     return op == GC_SEND ? 1 : (op == GC_ALL_REDUCE ? 2 : 1) * (gpus - 1) / gpus;
 }
 
-static double us_at(double gb_s, double bytes)
-{
-    return bytes / (gb_s * GC_GIGA / GC_US_PER_S);
-}
-
 /* What one machine must send to the others, in buffers. A single GPU has only its own adapter. */
 static double network_passes(const gc_collective *work)
 {
@@ -44,8 +37,8 @@ static double wire_us(const gc_collective *work)
     const gc_link *link = &work->link;
     if (!(link->network_gb_s > 0))
         return gc_link_us(link, ring_passes(work->op, link->gpus) * work->bytes);
-    return fmax(us_at(link->local_gb_s, ring_passes(work->op, link->gpus) * work->bytes),
-                us_at(link->network_gb_s, network_passes(work) * work->bytes));
+    return fmax(gc_transfer_us(link->local_gb_s, ring_passes(work->op, link->gpus) * work->bytes),
+                gc_transfer_us(link->network_gb_s, network_passes(work) * work->bytes));
 }
 
 static gc_kernels kernels_of(const gc_collective *work)

@@ -60,7 +60,12 @@ gc_status gc_link_of(const gc_gpu *gpu, double gpus, gc_link *link, gc_error *er
     return GC_OK;
 }
 
+double gc_transfer_us(double gb_s, double bytes)
+{
+    return bytes / (gb_s * GC_GIGA / GC_US_PER_S);
+}
+
 double gc_link_us(const gc_link *link, double bytes)
 {
-    return bytes / (link->one_way_gb_s * GC_GIGA / GC_US_PER_S);
+    return gc_transfer_us(link->one_way_gb_s, bytes);
 }

@@ -20,4 +20,5 @@ bool gc_needs_network(const gc_gpu *gpu, double gpus);
 /* Between machines whose network is not known, this is PCIe. */
 gc_status gc_link_of(const gc_gpu *gpu, double gpus, gc_link *link, gc_error *error);
 /* To send the bytes once. */
+double gc_transfer_us(double gb_s, double bytes);
 double gc_link_us(const gc_link *link, double bytes);

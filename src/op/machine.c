@@ -1,5 +1,7 @@
 #include "op/machine.h"
 
+#include "base/units.h"
+
 #include <math.h>
 
 static double known_or(double value, double otherwise)
@@ -30,8 +32,8 @@ gc_machine gc_machine_of(const gc_gpu *gpu, const gc_roofline *roofline)
     const double cache_mib = fmax(known_or(gc_gpu_number(gpu, GC_FIELD_L2_MIB), 4),
                                   known_or(gc_gpu_number(gpu, GC_FIELD_L3_MIB), 0));
     /* Such ECC keeps a sixteenth of the capacity from the driver. */
-    const double reported_share =
-        gc_gpu_number(gpu, GC_FIELD_REPORTED_MIB) / 1024 / gc_gpu_number(gpu, GC_FIELD_MEMORY_GIB);
+    const double reported_share = gc_gpu_number(gpu, GC_FIELD_REPORTED_MIB) / GC_KIBI /
+                                  gc_gpu_number(gpu, GC_FIELD_MEMORY_GIB);
     return (gc_machine){
         .has_inline_ecc = fabs(reported_share - 15.0 / 16) < 0.005 && !gc_gpu_is_integrated(gpu),
         .path = peak->path,
@@ -47,7 +49,7 @@ gc_machine gc_machine_of(const gc_gpu *gpu, const gc_roofline *roofline)
         .has_warp_groups = warp_groups,
         .rate_share = rate_share_of(gpu, peak),
         .dram_bytes_per_us = roofline->bandwidth_gb_s * 1e3,
-        .l2_bytes = cache_mib * 1024 * 1024,
+        .l2_bytes = cache_mib * GC_MEBI,
         .largest_tile_area = peak->path.dtype == GC_FP64 ? registers / 2 : registers,
         .fine_tiles = fine,
     };
@@ -89,7 +91,7 @@ double gc_memory_us(const gc_conditions *conditions, double read_bytes, double w
 
 double gc_dram_share(const gc_conditions *conditions, double sm_share)
 {
-    /* An H100's SM streams this much; see gpucalc-gemm(7). */
+    /* Seen on one GPU, and taken for all. */
     const double bytes_per_sm_clock = 48;
     const gc_machine *machine = conditions->machine;
     return gc_smaller(1, machine->sms * sm_share * machine->vector_clocks_per_us *

@@ -115,7 +115,7 @@ void op_fill_cells(cmd_call *call, const op_kind *kind, const op_case *each,
     for (size_t i = 0; i < GC_COUNT(results); i++)
         if (is_shown(kind, &results[i]))
             *cells++ = answers[i];
-    if (time->bytes > gc_gpu_number(target->gpu, GC_FIELD_MEMORY_GIB) * GC_KIBI * GC_KIBI * GC_KIBI)
+    if (time->bytes > gc_gpu_number(target->gpu, GC_FIELD_MEMORY_GIB) * GC_GIBI)
         CMD_NOTE(call, "some of these tensors would not fit in the memory of %s", target->gpu->id);
     if (cmd_explain_next(call))
         explain(call, kind, target, time);

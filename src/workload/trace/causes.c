@@ -43,7 +43,7 @@ static int64_t padded(int64_t size, int64_t multiple)
 /* The same work without the cause; false if it does not have it. */
 static bool mend(gc_cause cause, const gc_trace_gpu *gpu, gc_work *work)
 {
-    static const gc_operator_cost plain = {"", 0, GC_KERNELS_COUNT, 1, 0};
+
     if (cause == GC_CAUSE_VECTOR_FP32 && work->dtype == GC_FP32 && gc_kind_multiplies(work->kind) &&
         !(work->traits & GC_TRAIT(DEPTHWISE))) {
         work->dtype = GC_TF32;
@@ -61,11 +61,11 @@ static bool mend(gc_cause cause, const gc_trace_gpu *gpu, gc_work *work)
         work->op.attention.q_len == work->op.attention.kv_len &&
         !(work->traits & (GC_TRAIT(WIDE) | GC_TRAIT(DROPOUT)))) {
         work->op.attention.is_causal = true;
-        work->cost = &plain;
+        work->cost = &gc_plain_cost;
         return true;
     }
     if (cause == GC_CAUSE_STRIDED && work->traits & (GC_TRAIT(STRIDED) | GC_TRAIT(CAST))) {
-        work->cost = &plain;
+        work->cost = &gc_plain_cost;
         return true;
     }
     return false;

@@ -219,7 +219,7 @@ static gc_status add_part(gc_trace *trace, gc_trace_item *item, const gc_gpu_eve
     part->time_us += event->time_us;
     item->time_us += event->time_us;
     item->tiny_launches += event->time_us < GC_TINY_KERNEL_US;
-    item->tiny_us += event->time_us < GC_TINY_KERNEL_US ? event->time_us : 0;
+
     return GC_OK;
 }
 

@@ -23,7 +23,7 @@ typedef struct gc_kernel_part {
 typedef struct {
     gc_call_form form;
     double calls, time_us;
-    double tiny_launches, tiny_us, relayout_us;
+    double tiny_launches, relayout_us;
     gc_kernel_part *parts;
 } gc_trace_item;
 

@@ -29,6 +29,8 @@ typedef struct {
     gc_kernel_facts facts;
 } kernel_rule;
 
+const gc_operator_cost gc_plain_cost = {"", 0, GC_KERNELS_COUNT, 1, 0};
+
 const char *gc_trace_kind_name(gc_trace_kind kind)
 {
     return kind_names[kind];
@@ -193,12 +195,12 @@ const gc_operator_rule *gc_operator_rule_of(const gc_trace_rules *rules, const c
 const gc_operator_cost *gc_operator_cost_of(const gc_trace_rules *rules, const char *name,
                                             uint32_t traits)
 {
-    static const gc_operator_cost plain = {"", 0, GC_KERNELS_COUNT, 1, 0};
+
     const gc_operator_cost *all = GC_ITEMS(rules->costs, gc_operator_cost);
     for (size_t i = 0; i < GC_ITEM_COUNT(rules->costs, gc_operator_cost); i++)
         if (!(all[i].traits & ~traits) && strcmp(all[i].name, name) == 0)
             return &all[i];
-    return &plain;
+    return &gc_plain_cost;
 }
 
 gc_kernel_facts gc_kernel_facts_of(const gc_trace_rules *rules, const char *name)

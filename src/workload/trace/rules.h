@@ -99,6 +99,9 @@ typedef struct {
     double clocks;     /* of an SM, for each element */
 } gc_operator_cost;
 
+/* Leaves a model's time as it is. */
+extern const gc_operator_cost gc_plain_cost;
+
 typedef struct {
     gc_trace_kind kind;
     gc_dtype dtype; /* or GC_DTYPE_COUNT */
