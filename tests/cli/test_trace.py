@@ -230,3 +230,8 @@ class TraceTest(CliTest):
         text = product().text().replace('"NVIDIA H100 80GB HBM3"',
                                         '"AMD Instinct MI250X/MI250", "numSms": 110')
         self.assert_cells(self.row("trace -", input=text), gpu="mi250x-gcd")
+
+    def test_every_view_fits_a_terminal(self):
+        for view in "operator", "shape", "kernel", "kind", "total":
+            text = self.text("trace", WHOLE, "--by", view)
+            self.assertLessEqual(max(map(len, text.splitlines())), 80, view)

@@ -37,7 +37,12 @@ enum {
     COLUMN_GPU
 };
 
-enum { MOST_ROWS_FOR_PEOPLE = 15, WIDEST_NAME = 34 };
+enum {
+    MOST_ROWS_FOR_PEOPLE = 15,
+    WIDEST_NAME = 34,
+    WIDEST_NAME_BY_SHAPES = 22,
+    WIDEST_SHAPES = 43
+};
 
 const row_column trace_columns[TRACE_COLUMN_COUNT] = {
     {"operator", "the innermost that launched the work; of a kernel, its main one", "operator",
@@ -163,6 +168,11 @@ static gc_status write_for_targets(trace_job *job, const gc_trace_sum *sum, row_
     return job->tally.target_count ? GC_OK : cmd_row(call, cells, error);
 }
 
+static const char *name_of(gc_trace_view view, const gc_trace_sum *sum)
+{
+    return view <= GC_BY_KERNEL ? sum->operator_name : view == GC_BY_TOTAL ? "total" : "";
+}
+
 static gc_status write_sum(trace_job *job, const gc_trace_sum *sum, const char *key,
                            gc_error *error)
 {
@@ -170,22 +180,22 @@ static gc_status write_sum(trace_job *job, const gc_trace_sum *sum, const char *
     const gc_trace_view view = job->tally.view;
     const bool is_whole = view == GC_BY_TOTAL || view == GC_BY_FILE;
     const gc_cause cause = gc_trace_main_cause(sum);
-    const char *name = view <= GC_BY_KERNEL  ? sum->operator_name
-                       : view == GC_BY_TOTAL ? "total"
-                                             : "";
+    const char *name = name_of(view, sum);
     char short_name[WIDEST_NAME + 1];
-    text_shorten(short_name, sizeof short_name, name, strlen(name));
+    text_shorten(short_name, view == GC_BY_SHAPE ? WIDEST_NAME_BY_SHAPES + 1 : sizeof short_name,
+                 name, strlen(name));
+    const char *shapes = view == GC_BY_SHAPE ? strchr(key, '\n') + 1 : "";
+    char short_shapes[WIDEST_SHAPES + 1];
+    text_shorten(short_shapes, sizeof short_shapes, shapes, strlen(shapes));
+    const bool is_brief = cmd_wants_prose(call);
     const gc_kernel_name_text kernel = gc_short_kernel_name(view == GC_BY_KERNEL ? key : "");
     row_cell cells[TRACE_COLUMN_COUNT] = {
-        [COLUMN_OPERATOR] = cell_text(cmd_wants_prose(call) ? short_name : name),
-        [COLUMN_SHAPES] = cell_text(view == GC_BY_SHAPE ? strchr(key, '\n') + 1 : ""),
-        [COLUMN_KERNEL] = cell_text(view != GC_BY_KERNEL    ? ""
-                                    : cmd_wants_prose(call) ? kernel.text
-                                                            : key),
+        [COLUMN_OPERATOR] = cell_text(is_brief ? short_name : name),
+        [COLUMN_SHAPES] = cell_text(is_brief ? short_shapes : shapes),
+        [COLUMN_KERNEL] = cell_text(view == GC_BY_KERNEL && !is_brief ? key : kernel.text),
         [COLUMN_FILE] = cell_text(view == GC_BY_FILE ? key : ""),
-        [COLUMN_KIND] = cell_text(is_whole || (view != GC_BY_KIND && cmd_wants_prose(call))
-                                      ? ""
-                                      : gc_trace_kind_name(sum->kind)),
+        [COLUMN_KIND] = cell_text(
+            is_whole || (view != GC_BY_KIND && is_brief) ? "" : gc_trace_kind_name(sum->kind)),
         [COLUMN_CALLS] = cell_whole((int64_t)sum->calls),
         [COLUMN_TIME] = cell_real(sum->time_us),
         [COLUMN_TIME_PCT] = cell_real(
@@ -203,7 +213,7 @@ static gc_status write_sum(trace_job *job, const gc_trace_sum *sum, const char *
     if (cmd_value(call, OPTION_EXPLAIN) && cmd_explain_next(call))
         explain(job, name[0] ? name : key, sum);
     /* The lead has said the rest. */
-    if (view == GC_BY_TOTAL && job->tally.target_count && cmd_wants_prose(call))
+    if (view == GC_BY_TOTAL && job->tally.target_count && is_brief)
         memset(cells, 0, sizeof cells);
     return write_for_targets(job, sum, cells, error);
 }
@@ -227,7 +237,7 @@ gc_status trace_write_rows(trace_job *job, gc_error *error)
             rest_us += sum->time_us;
     }
     if (shown < count)
-        CMD_REMARK(call, "%zu more operators take %s us; --by operator lists them all.",
-                   count - shown, text_rounded(rest_us, 1).text);
+        CMD_REMARK(call, "The other operators take %s us; --by operator lists all %zu.",
+                   text_rounded(rest_us, 1).text, count);
     return GC_OK;
 }
